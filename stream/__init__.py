@@ -1,0 +1,1 @@
+"""A real-time music engine."""
