@@ -45,7 +45,7 @@ def _score_name(archive: zipfile.ZipFile) -> str:
         rootfile = parse_xml(_unpack(archive, _CONTAINER)).find(".//{*}rootfile")
         if rootfile is not None and rootfile.get("full-path") in names:
             return str(rootfile.get("full-path"))
-    # A score that was zipped by hand has no table of contents, and some programs misspell accented names in it.
+    # A score that was zipped by hand has no container, and some programs misspell accented names in it.
     xml_names = (name for name in names if name.lower().endswith((".xml", ".musicxml")))
     scores = [name for name in xml_names if not name.startswith(("META-INF/", "__MACOSX/"))]
     if len(scores) != 1:

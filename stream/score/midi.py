@@ -6,11 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from stream.midi.files import INSTRUMENT_NAME, SET_TEMPO, TIME_SIGNATURE, TRACK_NAME, MidiFile, quarter_us
+from stream.midi.messages import CONTROL_CHANGE, NOTE_OFF, NOTE_ON
 from stream.score.measures import Meter, bars_from_meters, count_measures
 from stream.score.model import Note, Score, in_order
 from stream.score.parts import Part
 
-NOTE_OFF, NOTE_ON, CONTROL_CHANGE = 0x80, 0x90, 0xB0
 SILENCING_CONTROLS = (120, 123)  # all sound off, all notes off
 DRUM_CHANNEL = 9  # General MIDI's channel 10
 

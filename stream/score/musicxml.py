@@ -1,4 +1,4 @@
-"""The MusicXML reader: it walks each part's measures with a cursor that notes move on and <backup> moves back."""
+"""The MusicXML reader: a cursor walks each measure, moved on by notes and back by <backup>."""
 
 from bisect import bisect
 from collections import defaultdict
@@ -9,7 +9,7 @@ from stream.errors import StreamError
 from stream.score import musicxml_values as values
 from stream.score.documents import Element
 from stream.score.limits import MAX_DIVISION_VALUES, MAX_MEASURES
-from stream.score.measures import UNMEASURED
+from stream.score.measures import COMMON_TIME
 from stream.score.model import Score
 from stream.score.written import Notehead, WrittenMeasure, WrittenPart, assemble
 
@@ -74,7 +74,7 @@ class _Attributes:
 
     def __init__(self) -> None:
         self.divisions = "1"
-        self.meter = UNMEASURED
+        self.meter = COMMON_TIME
         self.staves = 1
         self.clefs: dict[int, str] = {}  # sign by staff
         self.transpositions = {_EVERY_STAFF: 0}  # semitones by staff
@@ -97,10 +97,7 @@ class _Attributes:
                     self.transpositions = {_EVERY_STAFF: semitones}
 
     def sounding(self, written_pitch: int, staff: int) -> int:
-        pitch = written_pitch + self.transpositions.get(staff, self.transpositions[_EVERY_STAFF])
-        if not 0 <= pitch <= 127:
-            raise StreamError(f"a note's pitch ({pitch}) is outside MIDI's 0 to 127; correct its octave")
-        return pitch
+        return written_pitch + self.transpositions.get(staff, self.transpositions[_EVERY_STAFF])
 
 
 class _MeasureReader:
@@ -129,7 +126,7 @@ class _MeasureReader:
                     self.measure.meter = self.attributes.meter
             elif tag in ("direction", "sound") and not self.measure.tempo_qpm:
                 self.measure.tempo_qpm = values.tempo_qpm(element)
-        self._move_to(_ZERO)
+        self.measure.quarters = max(self.measure.quarters, self.cursor)
         self.measure.noteheads += self._played_cues()
         return self.measure
 
@@ -145,7 +142,7 @@ class _MeasureReader:
         duration_quarters = self._quarters(children.get("duration"))
         if "chord" not in children or self.chord is None:
             self.chord = self.cursor, self.cursor + duration_quarters
-        elif self.cursor is not self.chord[1]:
+        elif self.cursor != self.chord[1]:  # a <backup> or <forward> inside the chord
             self._move_to(self.chord[1])
         start, self.cursor = self.chord
         staff = values.staff_number(children["staff"].text if "staff" in children else None)

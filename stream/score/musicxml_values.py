@@ -1,5 +1,6 @@
 """What single MusicXML elements say: numbers, pitches, time signatures, tempos and marks."""
 
+import math
 import re
 from fractions import Fraction
 from functools import lru_cache
@@ -12,7 +13,7 @@ from stream.score.measures import UNMEASURED, Meter
 STEP_SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 ACCIDENTAL_SEMITONES = {"sharp": 1, "flat": -1, "double-sharp": 2, "sharp-sharp": 2, "flat-flat": -2}
 NOTE_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
-NOTE_TYPE_QUARTERS = {name: 16 / 2**halvings for halvings, name in enumerate(NOTE_TYPES)}
+NOTE_TYPE_QUARTERS: dict[str, float] = {name: 16 / 2**halvings for halvings, name in enumerate(NOTE_TYPES)}
 ORNAMENTS = frozenset(
     {"trill-mark", "wavy-line", "shake", "mordent", "inverted-mordent", "schleifer", "tremolo", "haydn"}
     | {"turn", "inverted-turn", "delayed-turn", "delayed-inverted-turn"}
@@ -24,7 +25,7 @@ def number(text: str | None, name: str) -> float:
     try:
         value = float(text or "")
     except ValueError:
-        value = float("nan")
+        value = math.nan
     if not abs(value) <= MAX_NUMBER:
         raise invalid(text, name)
     return value
@@ -97,7 +98,8 @@ def tempo_qpm(element: Element) -> float | None:
     for metronome in element.iter("metronome"):
         unit_quarters = NOTE_TYPE_QUARTERS.get(metronome.findtext("beat-unit"))
         if unit_quarters and (per_minute := _first_number(metronome.findtext("per-minute"))):
-            return per_minute * unit_quarters * (2 - 0.5 ** len(metronome.findall("beat-unit-dot")))
+            dots = len(metronome.findall("beat-unit-dot"))
+            return per_minute * unit_quarters * (2 - 0.5**dots)
     return None
 
 

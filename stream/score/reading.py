@@ -12,7 +12,7 @@ from stream.score.limits import MAX_FILE_BYTES
 from stream.score.midi import score_from_midi
 from stream.score.model import Score
 from stream.score.musicxml import ROOT_TAGS, read_musicxml
-from stream.score.partitura_formats import FORMAT_BY_ENDING, read_with_partitura
+from stream.score.partitura_formats import FORMAT_BY_ENDING, read_mei, read_with_partitura
 
 _XML_STARTS = (b"<", BOM_UTF8 + b"<", BOM_UTF16_LE + b"<\0", BOM_UTF16_BE + b"\0<", b"\0<")
 _FORMATS = "give a MusicXML (.musicxml, .xml, .mxl), MIDI, MEI, kern or match file"
@@ -59,7 +59,7 @@ def _read_xml(data: bytes, path: Path | None) -> Score:
         return read_musicxml(root)
     name = root.tag.rpartition("}")[2]
     if name == "mei" and path:
-        return read_with_partitura(path, "MEI")
+        return read_mei(path, root)
     raise StreamError(f"its XML is <{name}>, not a MusicXML score; {_FORMATS}")
 
 

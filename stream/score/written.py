@@ -8,12 +8,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from stream.errors import StreamError
 from stream.score.measures import Bar, Meter, count_measures
 from stream.score.model import Note, Score, in_order
 from stream.score.parts import Part
+
+# Piano music ties the notes of a broken chord across the rest of it, to the chord that follows.
+MAX_TIE_GAP_QUARTERS = 2
 
 
 @dataclass(slots=True)
@@ -77,19 +82,43 @@ def _part(part: WrittenPart) -> Part:
 
 
 def _notes(part: WrittenPart, index: int, starts: list[Fraction]) -> list[Note]:
-    """Return a part's attacks. A tie needs both its ends, and they must touch; voice and staff may differ."""
+    """Return a part's attacks. A tie needs both of its ends, which may be in different voices or staves."""
     notes: list[Note] = []
-    open_ties: dict[tuple[int, Fraction], list[tuple[int, Fraction]]] = defaultdict(list)
+    ties: dict[int, _OpenTies] = defaultdict(_OpenTies)  # by pitch
     for quarter, head in _by_time(part, starts):
-        if head.ends_tie and (waiting := open_ties[head.pitch, quarter]):
-            place, attack = waiting.pop()
-            notes[place] = _held_on(notes[place], head, quarter + head.duration_quarters - attack)
+        if head.ends_tie and (held := ties[head.pitch].close(quarter)):
+            duration_quarters = quarter + head.duration_quarters - held.quarter
+            notes[held.index_in_part] = _held_on(notes[held.index_in_part], head, duration_quarters)
         else:
-            place, attack = len(notes), quarter
+            held = _Held(len(notes), quarter)
             notes.append(_attack(head, quarter, index))
         if head.starts_tie:
-            open_ties[head.pitch, quarter + head.duration_quarters].append((place, attack))
+            ties[head.pitch].open(held, quarter + head.duration_quarters)
     return notes
+
+
+class _Held(NamedTuple):
+    index_in_part: int
+    quarter: Fraction  # of the attack
+
+
+class _OpenTies:
+    """The notes of one pitch that wait for the other end of a tie."""
+
+    def __init__(self) -> None:
+        self.by_end: dict[Fraction, list[_Held]] = defaultdict(list)
+        self.latest_end = Fraction(0)
+
+    def open(self, held: _Held, end_quarter: Fraction) -> None:
+        self.by_end[end_quarter].append(held)
+        self.latest_end = end_quarter
+
+    def close(self, quarter: Fraction) -> _Held | None:
+        """Take the note that ends at this quarter, or else the latest one, if it ends close by."""
+        waiting = self.by_end[quarter]
+        if not waiting and abs(quarter - self.latest_end) <= MAX_TIE_GAP_QUARTERS:
+            waiting = self.by_end[self.latest_end]
+        return waiting.pop() if waiting else None
 
 
 def _by_time(part: WrittenPart, starts: list[Fraction]) -> Iterable[tuple[Fraction, Notehead]]:
@@ -99,6 +128,9 @@ def _by_time(part: WrittenPart, starts: list[Fraction]) -> Iterable[tuple[Fracti
 
 
 def _attack(head: Notehead, quarter: Fraction, part: int) -> Note:
+    if not 0 <= head.pitch <= 127:
+        place = f"part {part + 1} has pitch {head.pitch} at quarter {float(quarter):g}"
+        raise StreamError(f"{place}, outside MIDI's 0 to 127; correct its octave")
     marks = head.grace, head.ornamented, head.arpeggiated, head.fermata
     return Note(float(quarter), float(head.duration_quarters), head.pitch, part, head.staff, *marks)
 
