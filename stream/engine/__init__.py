@@ -1,17 +1,21 @@
 """The dataflow engine: typed graphs of sources, operators and sinks on one clock."""
 
 from stream.engine.clock import Clock
+from stream.engine.contract import check_operator
 from stream.engine.delay import Delay
-from stream.engine.engine import Engine, NodeError
+from stream.engine.engine import Engine
+from stream.engine.faults import NodeError
 from stream.engine.graph import Graph, Stage
 from stream.engine.nodes import Input, Node, Operator, Sink, Source
 from stream.engine.runner import Report, run
 from stream.engine.streams import Audio, Control, Event, FrameBlock, Frames, Span
 from stream.engine.timing import Timing
+from stream.engine.trial import ContractError
 
 __all__ = [
     "Audio",
     "Clock",
+    "ContractError",
     "Control",
     "Delay",
     "Engine",
@@ -29,5 +33,6 @@ __all__ = [
     "Span",
     "Stage",
     "Timing",
+    "check_operator",
     "run",
 ]

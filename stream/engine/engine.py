@@ -2,41 +2,55 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
 from time import perf_counter_ns
 from typing import Any
 
-import numpy as np
-
 from stream.engine.delay import Delay
+from stream.engine.faults import blame, blaming
 from stream.engine.graph import Graph, Stage
 from stream.engine.nodes import Operator, Sink, Source
-from stream.engine.streams import Block, Event, Format, Frames, Span, empty_block, event_time, split_block
+from stream.engine.pushed import check_fit, conform
+from stream.engine.streams import (
+    Block,
+    Event,
+    Format,
+    Frames,
+    Span,
+    cut_block,
+    empty_block,
+    event_time,
+    join_blocks,
+)
 from stream.engine.timing import Stopwatch
-from stream.errors import StreamError
+from stream.errors import StreamError, suggest
 
 Blocks = dict[str, Block]  # by the name of the node that gave them
 
 
-class NodeError(StreamError):
-    """A node raised an exception, which is this one's cause."""
-
-    def __init__(self, name: str, error: BaseException) -> None:
-        super().__init__(f"node {name!r} failed: {type(error).__name__}: {error}")
-
-
 @dataclass(slots=True)
 class _Step:
-    name: str
+    """One call in a block's round, with what the inner loop needs worked out beforehand."""
+
+    stage: Stage
+    row: int  # of the stopwatch
     call: Callable[..., Block]
     feeds: tuple[tuple[str, ...], ...]
-    row: int  # of the stopwatch
-    is_sink: bool = False
+    carries: Format | None
+    only_feed: str | None = field(init=False)  # most nodes have one, and that case is kept quick
+    block_type: type | None = None
+
+    def __post_init__(self) -> None:
+        self.only_feed = self.feeds[0][0] if [len(feeds) for feeds in self.feeds] == [1] else None
+        if self.carries:
+            self.block_type = type(empty_block(self.carries))
 
 
 class Engine:
     """A prepared graph that takes input from the caller and hands back every node's output.
+
+    When a node raises, the block still goes round with nothing from that node, so that the others
+    lose no note-off and no recorded sound. Then the first error is raised.
 
     >>> from stream.engine import Control, Delay, Input
     >>> graph = Graph()
@@ -53,26 +67,29 @@ class Engine:
             if isinstance(stage.node, Source) and stage.carries
         }
         self._working = [stage for stage in self.stages if not isinstance(stage.node, Source)]
-        self._steps = self._plan()
+        self._steps = _plan(self._working)
         # What enters a loop's delay during a block must not be due until a later one.
         self._longest_block_s = min(
             (s.node.latency_s / 2 for s in self.stages if s.closes_loop), default=math.inf
         )
         self._budget_s = graph.compute_budget_s
-        self._rewind()
+        self._fault: Exception | None = None  # the first of this block's, raised once it has gone round
+        self.reset()  # the graph may have run before
 
     def push(self, blocks: Mapping[str, Any], until_s: float | None = None) -> Blocks:
         """Feed the named sources, and move the clock on to the end of their blocks or to `until_s`."""
-        checked = {name: empty_block(carried) for name, carried in self.sources.items()}
+        checked = {}
         for name, block in blocks.items():
             if name not in self.sources:
-                raise StreamError(f"the graph has no source {name!r}; it has {', '.join(self.sources)}")
-            checked[name] = _conform(name, block, self.sources[name])
+                raise StreamError(f"the graph has no source {name!r}; {suggest(name, self.sources)}")
+            checked[name] = conform(name, block, self.sources[name])
         span = Span(self.time_s, self._end_of(checked) if until_s is None else until_s)
         if not span.start_s <= span.end_s < math.inf:
             raise StreamError(f"the clock is at {span.start_s} s and cannot move to {span.end_s} s")
-        for name, block in checked.items():
-            _check_fit(name, block, self.sources[name], span)
+        for name, carried in self.sources.items():
+            if name not in checked:
+                checked[name] = empty_block(carried)
+            check_fit(name, checked[name], carried, span)
         return self.advance(span, checked)
 
     def advance(self, span: Span, blocks: Blocks, drop_frames: bool = False) -> Blocks:
@@ -82,63 +99,60 @@ class Engine:
         Sinks, such as a recorder, still do.
         """
         if span.end_s - span.start_s <= self._longest_block_s:
-            return self._advance_once(span, blocks, drop_frames)
-        pieces = []
-        for end_s in _cuts(span, self._longest_block_s):
-            piece = {}
-            for name, carried in self.sources.items():
-                piece[name], blocks[name] = split_block(blocks[name], carried, span, end_s)
-            pieces.append(self._advance_once(Span(self.time_s, end_s), piece, drop_frames))
-        return {stage.name: _join([piece[stage.name] for piece in pieces], stage) for stage in self.stages}
+            outputs = self._advance_once(span, blocks.copy(), drop_frames)
+        else:
+            outputs = self._advance_in_pieces(span, blocks, drop_frames)
+        if self._fault:
+            raise self._take_fault()
+        return outputs
 
     def flush(self) -> Blocks:
         """End the input: let every operator give what it held back, and pass that downstream."""
         span = Span(self.time_s, self.time_s)
         blocks = {name: empty_block(carried) for name, carried in self.sources.items()}
-        for stage, step in zip(self._working, self._steps, strict=False):
+        for step in self._steps:
             self._run([step], span, blocks)
-            if isinstance(stage.node, Operator) and (held := stage.node.flush(self.time_s)):
-                blocks[stage.name] = blocks[stage.name] + held
+            if isinstance(node := step.stage.node, Operator):
+                try:
+                    if held := node.flush(self.time_s):
+                        blocks[step.stage.name] = blocks[step.stage.name] + held
+                except Exception as error:
+                    self._fault = self._fault or blame(step.stage.name, error)
+        if self._fault:
+            raise self._take_fault()
         return blocks
 
     def reset(self) -> None:
         """Put the clock back to zero and every operator back to its first state."""
         for stage in self._working:
             if isinstance(stage.node, Operator):
-                stage.node.reset()
-        self._rewind()
+                with blaming(stage.name):
+                    stage.node.reset()
+        self.time_s = 0.0
+        self.stopwatch = Stopwatch([stage.name for stage in self._working], self._budget_s)
+        self._fault = None
 
     def divert(self, sink: str, process: Callable[..., None]) -> None:
         """Send a sink's blocks somewhere else, such as to the thread that feeds it."""
-        next(step for step in self._steps if step.name == sink).call = process
-
-    def _rewind(self) -> None:
-        self.time_s = 0.0
-        self.stopwatch = Stopwatch([stage.name for stage in self._working], self._budget_s)
-
-    def _plan(self) -> list[_Step]:
-        steps, loop_ends = [], []
-        for row, stage in enumerate(self._working):
-            node = stage.node
-            assert isinstance(node, Operator | Sink)
-            if stage.closes_loop and isinstance(node, Delay):
-                steps.append(_Step(stage.name, node.release, (), row))
-                loop_ends.append(_Step(stage.name, node.accept, stage.feeds, row))
-            else:
-                steps.append(_Step(stage.name, node.process, stage.feeds, row, isinstance(node, Sink)))
-        return steps + loop_ends
+        next(step for step in self._steps if step.stage.name == sink).call = process
 
     def _run(self, steps: Iterable[_Step], span: Span, blocks: Blocks) -> None:
         spent_ns = self.stopwatch.spent_ns
         before_ns = perf_counter_ns()
         for step in steps:
-            inputs = [blocks[feeds[0]] if len(feeds) == 1 else _merge(blocks, feeds) for feeds in step.feeds]
             try:
-                blocks.setdefault(step.name, step.call(span, *inputs))
-            except (StreamError, BrokenPipeError):
-                raise
+                if step.only_feed:
+                    block = step.call(span, blocks[step.only_feed])
+                else:
+                    block = step.call(span, *[_gather(blocks, feeds) for feeds in step.feeds])
+                if step.block_type:
+                    if not isinstance(block, step.block_type):
+                        raise TypeError(f"process returned {block!r:.40}, not a {step.block_type.__name__}")
+                    blocks[step.stage.name] = block
             except Exception as error:
-                raise NodeError(step.name, error) from error
+                self._fault = self._fault or blame(step.stage.name, error)
+                if step.carries:
+                    blocks[step.stage.name] = empty_block(step.carries)
             after_ns = perf_counter_ns()
             spent_ns[step.row] += after_ns - before_ns
             before_ns = after_ns
@@ -147,60 +161,62 @@ class Engine:
         if drop_frames:
             kept = blocks
             blocks = kept | {name: c.empty() for name, c in self.sources.items() if isinstance(c, Frames)}
-            self._run([step for step in self._steps if not step.is_sink], span, blocks)
+            self._run([step for step in self._steps if not isinstance(step.stage.node, Sink)], span, blocks)
             blocks |= kept
-            self._run([step for step in self._steps if step.is_sink], span, blocks)
+            self._run([step for step in self._steps if isinstance(step.stage.node, Sink)], span, blocks)
+            self.stopwatch.skip(span.end_s)
         else:
             self._run(self._steps, span, blocks)
+            self.stopwatch.advance(span.end_s)
         self.time_s = span.end_s
-        self.stopwatch.advance(span.end_s)
         return blocks
 
+    def _advance_in_pieces(self, span: Span, blocks: Blocks, drop_frames: bool) -> Blocks:
+        ends_s = span.cuts(self._longest_block_s)
+        cutters = {name: cut_block(blocks[name], carried, ends_s) for name, carried in self.sources.items()}
+        pieces: dict[str, list[Block]] = {stage.name: [] for stage in self.stages}
+        for end_s in ends_s:
+            piece = {name: next(cutter) for name, cutter in cutters.items()}
+            for name, block in self._advance_once(Span(self.time_s, end_s), piece, drop_frames).items():
+                if len(block):
+                    pieces[name].append(block)
+        return {s.name: join_blocks(pieces[s.name], s.carries) for s in self.stages if s.carries}
+
     def _end_of(self, blocks: Blocks) -> float:
-        for name, carried in self.sources.items():
-            if isinstance(carried, Frames) and len(blocks[name]):
-                return carried.seconds(carried.count(self.time_s) + len(blocks[name]))
+        for name, block in blocks.items():
+            if isinstance(carried := self.sources[name], Frames) and len(block):
+                return carried.seconds(carried.count(self.time_s) + len(block))
         return max((block[-1].time for block in blocks.values() if len(block)), default=self.time_s)
 
-
-def _cuts(span: Span, longest_s: float) -> list[float]:
-    count = math.ceil((span.end_s - span.start_s) / longest_s)
-    return [span.start_s + piece * longest_s for piece in range(1, count)] + [span.end_s]
-
-
-def _merge(blocks: Blocks, feeds: tuple[str, ...]) -> list[Event]:
-    return sorted([event for name in feeds for event in blocks[name]], key=event_time) if feeds else []
+    def _take_fault(self) -> Exception:
+        assert self._fault
+        fault, self._fault = self._fault, None
+        return fault
 
 
-def _join(pieces: list[Block], stage: Stage) -> Block:
-    if stage.carries is None:
-        return None
-    if isinstance(stage.carries, Frames):
-        return np.concatenate(pieces)
-    return [event for piece in pieces for event in piece]
+def _plan(stages: list[Stage]) -> list[_Step]:
+    """Give each stage a step. A loop's delay gets two: one before the loop's nodes, and one after."""
+    steps, loop_ends = [], []
+    for row, stage in enumerate(stages):
+        node = stage.node
+        assert isinstance(node, Operator | Sink)
+        if stage.closes_loop and isinstance(node, Delay):
+            steps.append(_Step(stage, row, node.release, (), stage.carries))
+            loop_ends.append(_Step(stage, row, node.accept, stage.feeds, None))
+        else:
+            steps.append(_Step(stage, row, node.process, stage.feeds, stage.carries))
+    needed = {name for step in loop_ends for name in (step.stage.name, *step.feeds[0])}
+    after = max((row + 1 for row, stage in enumerate(stages) if stage.name in needed), default=0)
+    return steps[:after] + loop_ends + steps[after:]
 
 
-def _conform(name: str, block: Any, carried: Format) -> Block:
-    """Turn a caller's block into the one layout that kernels are compiled for, in memory of its own."""
-    if not isinstance(carried, Frames):
-        events = list(block)
-        if not all(isinstance(event, carried) for event in events):
-            raise StreamError(f"source {name!r} takes a list of {carried.__name__} events")
-        return events
-    frames = np.array(block, np.float32, order="C", ndmin=1)
-    if frames.ndim == 1 and carried.width == 1:
-        return frames[:, None]
-    if frames.ndim != 2 or frames.shape[1] != carried.width:
-        raise StreamError(f"source {name!r} takes blocks of shape (n, {carried.width}), not {frames.shape}")
-    return frames
-
-
-def _check_fit(name: str, block: Block, carried: Format, span: Span) -> None:
-    if isinstance(carried, Frames):
-        due = carried.count(span.end_s) - carried.count(span.start_s)
-        if len(block) != due:
-            raise StreamError(f"source {name!r} needs {due} frames to reach {span.end_s} s, not {len(block)}")
-        return
-    times = [span.start_s, *map(event_time, block), span.end_s]
-    if not all(earlier <= later for earlier, later in pairwise(times)):
-        raise StreamError(f"events for {name!r} must be in time order, from {span.start_s} to {span.end_s} s")
+def _gather(blocks: Blocks, feeds: tuple[str, ...]) -> Block:
+    """Return what one port is fed. Events at the same time keep the order in which feeds are listed."""
+    if len(feeds) == 1:
+        return blocks[feeds[0]]
+    events: list[Event] = []
+    for name in feeds:
+        events += blocks[name]
+    if len(events) > 1:
+        events.sort(key=event_time)
+    return events

@@ -1,14 +1,17 @@
 """Nodes, the wires between them, and the checks that a graph must pass before it runs."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import TypeAlias
 
 from stream.engine.delay import Delay
-from stream.engine.nodes import Node, Sink, Source
-from stream.engine.streams import Event, Format, Frames, Kind, kind_of
+from stream.engine.faults import WiringError, blaming
+from stream.engine.latency import check_delay, slowest_routes
+from stream.engine.nodes import Node, Operator, Sink, Source
+from stream.engine.streams import Event, Format, Frames, Kind, common_format, kind_of, spell
 from stream.engine.timing import SLICE_S
 from stream.errors import StreamError, suggest
 
@@ -37,70 +40,99 @@ class Graph:
     """
 
     def __init__(self, delay_budget_s: float | None = None, compute_budget_s: float = SLICE_S) -> None:
+        if not compute_budget_s > 0:
+            raise StreamError(f"compute_budget_s must be more than 0, not {compute_budget_s}")
+        if delay_budget_s is not None and not delay_budget_s >= 0:
+            raise StreamError(f"delay_budget_s must be 0 or more, not {delay_budget_s}")
         self.delay_budget_s = delay_budget_s
         self.compute_budget_s = compute_budget_s
         self.nodes: dict[str, Node] = {}
+        self.reads: list[Path] = []  # files to keep safe besides those that nodes read, such as a config
         self._wires: dict[str, dict[str, tuple[str, ...]]] = {}
 
     def add(self, name: str, node: Node, /, *in_order: Feeds, **by_port: Feeds) -> str:
         """Add a node, fed by the named nodes, which may be added later. Return its name."""
+        self._check_newcomer(name, node)
+        if len(in_order) > len(node.inputs):
+            takes = ", ".join(node.inputs) or "none"
+            raise WiringError(f"node {name!r} is given too many inputs; it takes {takes}", name)
+        wires = dict(zip(node.inputs, in_order, strict=False))
+        for port, feeds in by_port.items():
+            if port not in node.inputs:
+                hint = suggest(port, node.inputs)
+                raise WiringError(f"node {name!r} has no input {port!r}; {hint}", name, port)
+            if port in wires:
+                raise _port_error(name, port, "is wired twice; give one list of nodes")
+            wires[port] = feeds
+        self._wires[name] = {port: _as_names(name, port, wires.get(port, ())) for port in node.inputs}
+        self.nodes[name] = node
+        return name
+
+    def check_wires(self) -> None:
+        """Refuse a loose input, or a wire from nowhere. Unlike `build`, this prepares no node."""
+        for name, wires in self._wires.items():
+            for port, feeds in wires.items():
+                if not feeds and port not in self.nodes[name].optional:
+                    raise _port_error(name, port, "is not connected; wire a node to it")
+                for feeder in feeds:
+                    self._check_feeder(name, port, feeder)
+        if not any(isinstance(node, Source) for node in self.nodes.values()):
+            raise StreamError("the graph has no source; add one to set its clock")
+
+    def build(self) -> list[Stage]:
+        """Check the graph and prepare its nodes. Return them in the order in which they run."""
+        self.check_wires()
+        self._check_files()
+        delays = [name for name, node in self.nodes.items() if isinstance(node, Delay)]
+        loop_delays = {name for name in delays if name in self._upstream(name)}
+        formats: dict[str, Format | None] = {}
+        for name in self._running_order(loop_delays):
+            formats[name] = self._prepare(name, formats)
+        routes = slowest_routes(
+            {name: self._feeders(name) for name in formats},
+            {name: node.latency_s for name, node in self.nodes.items()},
+        )
+        check_delay(max(routes.values()), self.delay_budget_s)
+        feeds = {name: tuple(wires.values()) for name, wires in self._wires.items()}
+        return [
+            Stage(name, self.nodes[name], feeds[name], carries, routes[name].delay_s, name in loop_delays)
+            for name, carries in formats.items()
+        ]
+
+    def _feeders(self, name: str) -> list[str]:
+        return [feeder for feeds in self._wires[name].values() for feeder in feeds]
+
+    def _upstream(self, *names: str, through: type[Node] = Node) -> set[str]:
+        found: set[str] = set()
+        frontier = set(names)
+        while frontier := {feeder for name in frontier for feeder in self._feeders(name)} - found:
+            found |= frontier
+            frontier = {name for name in frontier if isinstance(self.nodes[name], through)}
+        return found
+
+    def _check_newcomer(self, name: str, node: Node) -> None:
+        if not (isinstance(node, Source) or (isinstance(node, Operator | Sink) and hasattr(node, "process"))):
+            raise StreamError(
+                f"node {name!r} must be an instance of a Source, or of an Operator or Sink with a `process`"
+            )
         if name in self.nodes:
             raise StreamError(f"two nodes are named {name!r}; rename one")
         if any(node is other for other in self.nodes.values()):
             raise StreamError(f"node {name!r} is already in the graph under another name; make a second one")
         if len(self.nodes) >= MAX_NODES:
             raise StreamError(f"a graph can have at most {MAX_NODES} nodes")
-        if len(in_order) > len(node.inputs):
-            raise StreamError(f"node {name!r} has {len(node.inputs)} inputs but was given {len(in_order)}")
-        wires = dict(zip(node.inputs, in_order, strict=False))
-        for port, feeds in by_port.items():
-            if port not in node.inputs:
-                raise StreamError(f"node {name!r} has no input {port!r}; {suggest(port, node.inputs)}")
-            if port in wires:
-                raise StreamError(f"input {port!r} of node {name!r} is wired twice; give one list of nodes")
-            wires[port] = feeds
-        self.nodes[name] = node
-        self._wires[name] = {port: _as_names(wires.get(port, ())) for port in node.inputs}
-        return name
 
-    def build(self) -> list[Stage]:
-        """Check the graph and prepare its nodes. Return them in the order in which they run."""
-        self._check_wires()
-        self._check_files()
-        loop_delays = {name for name, node in self.nodes.items() if isinstance(node, Delay)}
-        loop_delays = {name for name in loop_delays if name in self._upstream(name)}
-        stages: dict[str, Stage] = {}
-        for name in self._running_order(loop_delays):
-            stages[name] = self._prepare(name, stages, closes_loop=name in loop_delays)
-        self._check_delay(max(stages.values(), key=lambda stage: stage.delay_s))
-        return list(stages.values())
-
-    def _feeders(self, name: str) -> list[str]:
-        return [feeder for feeds in self._wires[name].values() for feeder in feeds]
-
-    def _upstream(self, name: str) -> set[str]:
-        found: set[str] = set()
-        frontier = {name}
-        while frontier := {feeder for node in frontier for feeder in self._feeders(node)} - found:
-            found |= frontier
-        return found
-
-    def _check_wires(self) -> None:
-        if not any(isinstance(node, Source) for node in self.nodes.values()):
-            raise StreamError("the graph has no source; add one to set its clock")
-        for name, wires in self._wires.items():
-            for port, feeds in wires.items():
-                if not feeds and port not in self.nodes[name].optional:
-                    raise StreamError(f"input {port!r} of node {name!r} is not connected; wire a node to it")
-            for feeder in self._feeders(name):
-                if feeder not in self.nodes:
-                    hint = suggest(feeder, self.nodes)
-                    raise StreamError(f"node {name!r} is fed by {feeder!r}, which does not exist; {hint}")
-                if self.nodes[feeder].output is None:
-                    raise StreamError(f"node {name!r} is fed by {feeder!r}, which has no output")
+    def _check_feeder(self, name: str, port: str, feeder: str) -> None:
+        if feeder not in self.nodes:
+            givers = [other for other, node in self.nodes.items() if node.output and other != name]
+            hint = suggest(feeder, givers)
+            raise _port_error(name, port, f"is fed by {feeder!r}, which does not exist; {hint}")
+        if self.nodes[feeder].output is None:
+            raise _port_error(name, port, f"is fed by {feeder!r}, which has no output")
 
     def _check_files(self) -> None:
-        taken = {_identity(path): "an input" for node in self.nodes.values() for path in node.reads}
+        reads = [*self.reads, *(path for node in self.nodes.values() for path in node.reads)]
+        taken = {_identity(path): "an input" for path in reads}
         for path in (path for node in self.nodes.values() for path in node.writes):
             if use := taken.get(_identity(path)):
                 raise StreamError(f"{path} is already {use} of this run; write to another file")
@@ -113,60 +145,59 @@ class Graph:
         except CycleError as error:
             loop = " -> ".join(error.args[1])
             raise StreamError(f"the nodes {loop} form a loop; put a delay in it") from None
-        # Sources keep the order they were added in, since the first sets the clock. Sinks come last,
+        # Sources keep the order they were added in, since the first sets the clock. Loops come next,
+        # so that what leaves them at the very end still reaches the nodes beyond. Sinks come last,
         # so that writing never holds up computing.
+        feeding_loops = self._upstream(*loop_delays)
         sources = [name for name, node in self.nodes.items() if isinstance(node, Source)]
+        operators = [name for name in order if isinstance(self.nodes[name], Operator)]
         sinks = [name for name, node in self.nodes.items() if isinstance(node, Sink)]
-        return sources + [name for name in order if not isinstance(self.nodes[name], Source | Sink)] + sinks
+        return sources + sorted(operators, key=lambda name: name not in feeding_loops) + sinks
 
-    def _prepare(self, name: str, stages: dict[str, Stage], closes_loop: bool) -> Stage:
-        node, wires = self.nodes[name], self._wires[name]
-        if closes_loop:  # its feeders are not prepared yet, so their declarations must do
-            offered = {port: list(self._declared(name)) for port in wires}
-        else:
-            offered = {port: [stages[feeder].carries for feeder in feeds] for port, feeds in wires.items()}
-        carries = node.prepare(*(self._port_format(name, port, offered[port]) for port in wires))
-        upstream_s = max((stages[f].delay_s for f in self._feeders(name) if not closes_loop), default=0.0)
-        return Stage(name, node, tuple(wires.values()), carries, upstream_s + node.latency_s, closes_loop)
+    def _prepare(self, name: str, formats: dict[str, Format | None]) -> Format | None:
+        node = self.nodes[name]
+        taken = [self._port_format(name, port, formats) for port in node.inputs]
+        with blaming(name):
+            carries = node.prepare(*taken)
+        if carries is None and node.output is not None:
+            raise StreamError(f"the `prepare` of node {name!r} must return the format of its output")
+        return carries
 
-    def _declared(self, delay: str) -> Iterator[Format | None]:
-        for feeder in self._feeders(delay):
-            kind = self.nodes[feeder].output
-            if kind is None or not issubclass(kind, Event):
-                raise StreamError(f"delay {delay!r} takes events, but {feeder!r} gives frames")
-            yield kind
-
-    def _port_format(self, name: str, port: str, offered: Sequence[Format | None]) -> Format | None:
+    def _port_format(self, name: str, port: str, formats: dict[str, Format | None]) -> Format | None:
         """Check what a port is offered against what it accepts, and return the format it will see."""
         accepted = self.nodes[name].inputs[port]
-        for feeder, carried in zip(self._wires[name][port], offered, strict=True):
-            if carried is None:
-                raise StreamError(f"the `prepare` of node {feeder!r} must return the format of its output")
+        offered = []
+        for feeder in self._wires[name][port]:
+            carried = formats.get(feeder) or self._declared(feeder)
             if not issubclass(kind_of(carried), accepted):
-                raise StreamError(
-                    f"input {port!r} of node {name!r} takes {_spell(accepted)}, "
-                    f"but {feeder!r} gives {_spell(kind_of(carried))}"
-                )
+                gives = spell(kind_of(carried))
+                raise _port_error(name, port, f"takes {spell(accepted)}, but {feeder!r} gives {gives}")
+            offered.append(carried)
         if len(offered) > 1 and any(isinstance(carried, Frames) for carried in offered):
-            raise StreamError(f"input {port!r} of node {name!r} has several feeds; only events can be merged")
-        if len(set(offered)) > 1:
-            return Event
-        return offered[0] if offered else None
+            raise _port_error(name, port, "has several feeds; only events can be merged")
+        return common_format(offered) if offered else None
 
-    def _check_delay(self, slowest: Stage) -> None:
-        if self.delay_budget_s is not None and slowest.delay_s > self.delay_budget_s + 1e-12:
-            raise StreamError(
-                f"the path to node {slowest.name!r} has {slowest.delay_s * 1000:.1f} ms of latency, over the "
-                f"budget of {self.delay_budget_s * 1000:.1f} ms; shorten the path or raise the budget"
-            )
-
-
-def _as_names(feeds: Feeds) -> tuple[str, ...]:
-    return (feeds,) if isinstance(feeds, str) else tuple(feeds)
+    def _declared(self, feeder: str) -> Format:
+        """Return the events that will reach a loop's delay from a node that is not prepared yet."""
+        origins = self._upstream(feeder, through=Delay) if isinstance(self.nodes[feeder], Delay) else {feeder}
+        kinds: list[Format] = []
+        for name in sorted(name for name in origins if not isinstance(self.nodes[name], Delay)):
+            kind: Kind | None = self.nodes[name].output
+            if kind is None or not issubclass(kind, Event):
+                raise StreamError(f"a loop's delay takes events, but {name!r} gives frames")
+            kinds.append(kind)
+        return common_format(kinds or [Event])
 
 
-def _spell(kinds: Kind | tuple[Kind, ...]) -> str:
-    return " or ".join(kind.__name__ for kind in (kinds if isinstance(kinds, tuple) else (kinds,)))
+def _port_error(name: str, port: str, fault: str) -> WiringError:
+    return WiringError(f"input {port!r} of node {name!r} {fault}", name, port)
+
+
+def _as_names(name: str, port: str, feeds: Feeds) -> tuple[str, ...]:
+    names = tuple(feeds) if isinstance(feeds, list | tuple) else (feeds,)
+    if not all(isinstance(feeder, str) for feeder in names):
+        raise _port_error(name, port, f"takes a node's name or a list of names, not {feeds!r}")
+    return tuple(dict.fromkeys(map(str, names)))
 
 
 def _identity(path: Path) -> object:
@@ -174,5 +205,5 @@ def _identity(path: Path) -> object:
     try:
         status = path.stat()
     except OSError:
-        return path.resolve()
+        return os.path.realpath(path)
     return status.st_dev, status.st_ino

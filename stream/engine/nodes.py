@@ -21,12 +21,12 @@ class Node:
     def prepare(self, *formats: Any) -> Format | None:
         """Take each input's format, validate, allocate and compile. Return the output's format.
 
-        Called once, before the first block. It opens no port and writes no file, so that a graph
+        Called before a run's first block. It opens no port and writes no file, so that a graph
         can be checked without being run. By default, frames leave in the format they came in.
         """
         if self.output is None or issubclass(self.output, Event):
             return self.output
-        return next(carried for carried in formats if isinstance(carried, Frames))
+        return next((carried for carried in formats if isinstance(carried, Frames)), None)
 
 
 class Operator(Node):
@@ -42,7 +42,8 @@ class Operator(Node):
 
     # process(span, *blocks) takes one block per input, in the order of `inputs`, and returns the
     # output for that span. It is called for every span, even an empty one. Blocks are shared with
-    # other nodes and threads: neither change a block nor reuse one that was returned.
+    # other nodes and threads: neither change a block nor reuse one that was returned. Under overload
+    # a span's frames are dropped, so take times from the span and not from counting frames.
     process: Callable[..., Block]
 
     def flush(self, end_s: float) -> Block | None:

@@ -3,12 +3,13 @@
 import threading
 from collections import deque
 
-from stream.engine.engine import NodeError
+from stream.engine.faults import blame
 from stream.engine.nodes import Sink
 from stream.engine.streams import Block, Span
 from stream.errors import StreamError
 
 MAX_BEHIND_S = 120.0  # a sink further behind than this is given up, which bounds memory
+LONGEST_BLOCK_S = 1.0  # a block counts for no more: a long one is the engine's stall, not the sink's
 IDLE_WAKE_S = 0.05  # frames and empty spans wait this long at most; events go at once
 STUCK_S = 5.0  # at the end, a sink that takes no block for this long is left behind
 
@@ -20,10 +21,11 @@ class Outbox:
     """
 
     def __init__(self, name: str, sink: Sink) -> None:
-        self.error: BaseException | None = None
+        self.error: Exception | None = None
         self._name, self._sink = name, sink
         self._waiting: deque[tuple[Span, tuple[Block, ...]]] = deque()
-        self._fed_s = 0.0
+        self._given_s = self._taken_s = 0.0  # each is written by one thread only
+        self._failed = False
         self._wake = threading.Event()
         self._closing = False
         self._thread = threading.Thread(target=self._work, name=f"sink {name}", daemon=True)
@@ -35,9 +37,10 @@ class Outbox:
             return
         if not self._sink.may_block:
             self._feed(span, blocks)
-        elif span.end_s - self._fed_s > MAX_BEHIND_S:
+        elif self._given_s - self._taken_s > MAX_BEHIND_S:
             self._give_up(StreamError(f"output {self._name!r} fell more than {MAX_BEHIND_S:.0f} s behind"))
         else:
+            self._given_s += _length_s(span)
             self._waiting.append((span, blocks))
             if any(isinstance(block, list) and block for block in blocks):
                 self._wake.set()
@@ -66,12 +69,13 @@ class Outbox:
         self._close_sink()
 
     def _feed(self, span: Span, blocks: tuple[Block, ...]) -> None:
+        self._taken_s += _length_s(span)
         try:
-            self._sink.process(span, *blocks)
+            if not self._failed:
+                self._sink.process(span, *blocks)
         except Exception as error:
+            self._failed = True
             self._give_up(error)
-            self._waiting.clear()
-        self._fed_s = span.end_s
 
     def _close_sink(self) -> None:
         try:
@@ -80,6 +84,8 @@ class Outbox:
             self._give_up(error)
 
     def _give_up(self, error: Exception) -> None:
-        if self.error is None:
-            known = isinstance(error, StreamError | BrokenPipeError)
-            self.error = error if known else NodeError(self._name, error)
+        self.error = self.error or blame(self._name, error)
+
+
+def _length_s(span: Span) -> float:
+    return min(span.end_s - span.start_s, LONGEST_BLOCK_S)

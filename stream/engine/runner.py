@@ -2,20 +2,23 @@
 
 import gc
 import logging
+import math
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from stream.engine.clock import Clock
 from stream.engine.engine import Engine
+from stream.engine.faults import blame, blaming
 from stream.engine.graph import Graph
-from stream.engine.nodes import Input, Sink, Source
+from stream.engine.nodes import Endpoint, Input, Sink, Source
 from stream.engine.outbox import Outbox
-from stream.engine.streams import Span
+from stream.engine.signals import StopSignals
+from stream.engine.streams import Frames, Span
 from stream.engine.timing import Timing
 from stream.errors import StreamError
 
@@ -49,99 +52,135 @@ def run(
     duration_s: float | None = None,
     stop: threading.Event | None = None,
     progress: Progress | None = None,
+    block_s: float = FILE_BLOCK_S,
 ) -> Report:
     """Run until the first source ends, `duration_s` passes, `stop` is set, or SIGINT or SIGTERM comes.
 
-    Files run as fast as they can, unless `realtime` is true or a source or sink is live. However
-    the run ends, operators are flushed and sinks are closed.
+    Files run as fast as they can, in blocks of `block_s`, unless `realtime` is true or a source or
+    sink is live. However the run ends, operators are flushed and sinks are closed.
     """
-    return _Run(Engine(graph), realtime, stop or threading.Event()).complete(duration_s, progress)
+    limit_s = math.inf if duration_s is None else duration_s
+    if not limit_s > 0:
+        raise StreamError(f"the duration must be more than 0 seconds, not {duration_s}")
+    if not block_s > 0:
+        raise StreamError(f"a block must be longer than 0 seconds, not {block_s}")
+    live = realtime or is_live(graph)
+    return _Run(Engine(graph), live, limit_s, block_s, stop or threading.Event()).complete(progress)
+
+
+def is_live(graph: Graph, role: type[Endpoint] = Endpoint) -> bool:
+    """Return whether any of a graph's sources and sinks, or just those in one role, keeps wall time."""
+    return any(isinstance(node, role) and node.live for node in graph.nodes.values())
 
 
 class _Run:
-    def __init__(self, engine: Engine, realtime: bool, stop: threading.Event) -> None:
-        self.engine, self.stop = engine, stop
+    def __init__(
+        self, engine: Engine, live: bool, limit_s: float, block_s: float, stop: threading.Event
+    ) -> None:
+        self.engine, self.live, self.limit_s, self.block_s, self.stop = engine, live, limit_s, block_s, stop
         self.sources = {s.name: s.node for s in engine.stages if isinstance(s.node, Source)}
         self.sinks = {s.name: s.node for s in engine.stages if isinstance(s.node, Sink)}
-        self.leader = next(iter(self.sources.values()))
-        self.live = realtime or any(node.live for node in (*self.sources.values(), *self.sinks.values()))
+        self.leader_name, self.leader = next(iter(self.sources.items()))
+        self.can_drop = self.leader.live and any(isinstance(c, Frames) for c in engine.sources.values())
         self.clock = Clock()
         self.outboxes: list[Outbox] = []
+        self.faults: list[Exception] = []  # the first is the one to report: the rest follow from it
         self.failures_told = 0
-        self.stopped_by: signal.Signals | None = None
         self.dropped_s = 0.0
         self.backlog_s, self.growing_blocks = 0.0, 0
         for name, source in self.sources.items():
             if isinstance(source, Input):
                 raise StreamError(f"source {name!r} takes pushed input; use Engine.push instead of run")
 
-    def complete(self, duration_s: float | None, progress: Progress | None) -> Report:
-        with self._signals_caught(), ExitStack() as stack:
-            self._open(stack)
+    def complete(self, progress: Progress | None) -> Report:
+        # Left in reverse: the instrument falls silent before any file is waited for.
+        with StopSignals(self.stop) as signals, ExitStack() as others, ExitStack() as ports:
+            self._open(ports, others)
+            ports.callback(self._attempt, "", self.engine.flush)
             try:
-                self._pump(float("inf") if duration_s is None else duration_s, progress)
-            except BaseException:
-                with suppress(Exception):  # the first fault is the one to report
-                    self.engine.flush()
-                raise
-            self.engine.flush()
-        for outbox in self.outboxes:
-            if outbox.error:
-                raise outbox.error
+                self._pump(progress)
+            except Exception as error:
+                self.faults.append(error)
+        if faults := self.faults + [outbox.error for outbox in self.outboxes if outbox.error]:
+            raise faults[0]
         watch = self.engine.stopwatch
-        return Report(self.engine.time_s, watch.by_node(), watch.total(), self.dropped_s, self.stopped_by)
+        return Report(self.engine.time_s, watch.by_node(), watch.total(), self.dropped_s, signals.caught)
 
-    def _open(self, stack: ExitStack) -> None:
-        for source in self.sources.values():
-            source.open(self.clock)
-            stack.callback(source.close)
+    def _open(self, ports: ExitStack, others: ExitStack) -> None:
+        for name, source in self.sources.items():
+            with blaming(name):
+                source.open(self.clock)
+            others.callback(self._attempt, name, source.close)
         # Files come last, so that a misspelt port costs no earlier result.
         for name, sink in sorted(self.sinks.items(), key=lambda item: bool(item[1].writes)):
-            sink.open(self.clock)
-            if self.live:
-                self.outboxes.append(outbox := Outbox(name, sink))
-                self.engine.divert(name, outbox.process)
-            stack.callback(outbox.close if self.live else sink.close)
+            self._open_sink(name, sink, ports if sink.live else others)
         if self.live:
-            stack.enter_context(_quiet_interpreter())
+            others.enter_context(_quiet_interpreter())
         self.clock.restart()
-        for source in self.sources.values():
-            source.start()
+        for name, source in self.sources.items():
+            with blaming(name):
+                source.start()
 
-    def _pump(self, limit_s: float, progress: Progress | None) -> None:
-        engine = self.engine
-        while not self.stop.is_set() and engine.time_s < limit_s and self._has_outlet():
-            ready_s = self._await_input()
-            if ready_s is None:
+    def _open_sink(self, name: str, sink: Sink, stack: ExitStack) -> None:
+        with blaming(name):
+            sink.open(self.clock)
+        if self.live:
+            self.outboxes.append(outbox := Outbox(name, sink))
+            self.engine.divert(name, outbox.process)
+        stack.callback(self._attempt, name, outbox.close if self.live else sink.close)
+
+    def _attempt(self, name: str, ending: Callable[[], object]) -> None:
+        try:
+            ending()
+        except Exception as error:
+            self.faults.append(blame(name, error))
+
+    def _pump(self, progress: Progress | None) -> None:
+        total_s = min(self.leader.duration_s or math.inf, self.limit_s)
+        while self.engine.time_s < self.limit_s and self._has_outlet():
+            stopping = self.stop.is_set()
+            if (stopping and not self.leader.live) or (ready_s := self._await_input()) is None:
                 return
-            overloaded = self.leader.live and self._overloaded(ready_s - engine.time_s)
-            if self.live and not overloaded:
-                ready_s = min(ready_s, engine.time_s + CATCH_UP_BLOCK_S)
-            span = Span(engine.time_s, min(ready_s, limit_s))
-            engine.advance(
-                span, {name: source.read(span) for name, source in self.sources.items()}, overloaded
-            )
+            backlog_s = ready_s - self.engine.time_s
+            if stopping:  # what a device has captured so far still belongs in the recording
+                self._advance(ready_s, drop_frames=self.can_drop and backlog_s > MAX_BACKLOG_S)
+                return
+            if self.can_drop and self._overloaded(backlog_s):
+                self._advance(ready_s, drop_frames=True)
+            else:
+                self._advance(min(ready_s, self.engine.time_s + CATCH_UP_BLOCK_S) if self.live else ready_s)
             if progress:
-                progress(span.end_s, self.leader.duration_s)
+                progress(self.engine.time_s, total_s if total_s < math.inf else None)
 
     def _await_input(self) -> float | None:
         time_s = self.engine.time_s
-        if not self.live:
-            return self.leader.wait(time_s + FILE_BLOCK_S)
-        if not self.leader.live:
+        if self.live and not self.leader.live:
             time.sleep(max(0.0, time_s + PACED_BLOCK_S - self.clock.now_s()))
-        return self.leader.wait(max(time_s, self.clock.now_s()))
+        until_s = max(time_s, self.clock.now_s()) if self.live else round(time_s + self.block_s, 9)
+        try:
+            ready_s = self.leader.wait(until_s)
+        except Exception as error:
+            raise blame(self.leader_name, error)  # noqa: B904
+        return None if ready_s is None else min(max(ready_s, time_s), self.limit_s)
+
+    def _advance(self, end_s: float, drop_frames: bool = False) -> None:
+        span = Span(self.engine.time_s, end_s)
+        if drop_frames:
+            gap_s = span.end_s - span.start_s
+            log.warning("the graph cannot keep up: it skipped %.1f s from %.1f s on", gap_s, span.start_s)
+            self.dropped_s += gap_s
+        blocks = {}
+        for name, source in self.sources.items():
+            try:
+                blocks[name] = source.read(span)
+            except Exception as error:
+                raise blame(name, error)  # noqa: B904
+        self.engine.advance(span, blocks, drop_frames)
 
     def _overloaded(self, backlog_s: float) -> bool:
         growing = backlog_s > max(MAX_BACKLOG_S, self.backlog_s)
         self.backlog_s, self.growing_blocks = backlog_s, self.growing_blocks + 1 if growing else 0
-        if self.growing_blocks < GROWING_BLOCKS:
-            return False
-        log.warning(
-            "the graph cannot keep up: it skipped %.1f s from %.1f s on", backlog_s, self.engine.time_s
-        )
-        self.dropped_s += backlog_s
-        return True
+        return self.growing_blocks >= GROWING_BLOCKS
 
     def _has_outlet(self) -> bool:
         """Tell of sinks that failed, and return whether it is worth going on."""
@@ -152,29 +191,6 @@ class _Run:
             self.failures_told = len(errors)
             log.warning("going on without an output: %s", "; ".join(map(str, errors)))
         return True
-
-    @contextmanager
-    def _signals_caught(self) -> Iterator[None]:
-        """Turn Ctrl-C into a stop between blocks. A second one acts as usual, in case a node hangs."""
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-
-        def restore() -> None:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-        def request_stop(number: int, _frame: object) -> None:
-            self.stopped_by = signal.Signals(number)
-            self.stop.set()
-            restore()
-
-        before = {number: signal.getsignal(number) for number in numbers}
-        for number in numbers:
-            signal.signal(number, request_stop)
-        try:
-            yield
-        finally:
-            restore()
 
 
 @contextmanager
