@@ -1,6 +1,5 @@
 """Nodes, the wires between them, and the checks that a graph must pass before it runs."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -9,6 +8,7 @@ from typing import TypeAlias
 
 from stream.engine.delay import Delay
 from stream.engine.faults import WiringError, blaming
+from stream.engine.files import check_files
 from stream.engine.latency import check_delay, slowest_routes
 from stream.engine.nodes import Node, Operator, Sink, Source
 from stream.engine.streams import Event, Format, Frames, Kind, common_format, kind_of, spell
@@ -82,7 +82,10 @@ class Graph:
     def build(self) -> list[Stage]:
         """Check the graph and prepare its nodes. Return them in the order in which they run."""
         self.check_wires()
-        self._check_files()
+        check_files(
+            reads=[*self.reads, *(path for node in self.nodes.values() for path in node.reads)],
+            writes=[path for node in self.nodes.values() for path in node.writes],
+        )
         delays = [name for name, node in self.nodes.items() if isinstance(node, Delay)]
         loop_delays = {name for name in delays if name in self._upstream(name)}
         formats: dict[str, Format | None] = {}
@@ -129,14 +132,6 @@ class Graph:
             raise _port_error(name, port, f"is fed by {feeder!r}, which does not exist; {hint}")
         if self.nodes[feeder].output is None:
             raise _port_error(name, port, f"is fed by {feeder!r}, which has no output")
-
-    def _check_files(self) -> None:
-        reads = [*self.reads, *(path for node in self.nodes.values() for path in node.reads)]
-        taken = {_identity(path): "an input" for path in reads}
-        for path in (path for node in self.nodes.values() for path in node.writes):
-            if use := taken.get(_identity(path)):
-                raise StreamError(f"{path} is already {use} of this run; write to another file")
-            taken[_identity(path)] = "an output"
 
     def _running_order(self, loop_delays: set[str]) -> list[str]:
         needs = {name: [] if name in loop_delays else self._feeders(name) for name in self.nodes}
@@ -198,12 +193,3 @@ def _as_names(name: str, port: str, feeds: Feeds) -> tuple[str, ...]:
     if not all(isinstance(feeder, str) for feeder in names):
         raise _port_error(name, port, f"takes a node's name or a list of names, not {feeds!r}")
     return tuple(dict.fromkeys(map(str, names)))
-
-
-def _identity(path: Path) -> object:
-    """Return something that is equal for any two names of one file, links included."""
-    try:
-        status = path.stat()
-    except OSError:
-        return os.path.realpath(path)
-    return status.st_dev, status.st_ino

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import count
 
 from stream.engine.clock import Clock
 from stream.engine.engine import Engine
@@ -77,11 +78,12 @@ class _Run:
     def __init__(
         self, engine: Engine, live: bool, limit_s: float, block_s: float, stop: threading.Event
     ) -> None:
-        self.engine, self.live, self.limit_s, self.block_s, self.stop = engine, live, limit_s, block_s, stop
+        self.engine, self.live, self.limit_s, self.stop = engine, live, limit_s, stop
         self.sources = {s.name: s.node for s in engine.stages if isinstance(s.node, Source)}
         self.sinks = {s.name: s.node for s in engine.stages if isinstance(s.node, Sink)}
         self.leader_name, self.leader = next(iter(self.sources.items()))
         self.can_drop = self.leader.live and any(isinstance(c, Frames) for c in engine.sources.values())
+        self.file_block_ends_s = (round(number * block_s, 9) for number in count(1))
         self.clock = Clock()
         self.outboxes: list[Outbox] = []
         self.faults: list[Exception] = []  # the first is the one to report: the rest follow from it
@@ -156,7 +158,7 @@ class _Run:
         time_s = self.engine.time_s
         if self.live and not self.leader.live:
             time.sleep(max(0.0, time_s + PACED_BLOCK_S - self.clock.now_s()))
-        until_s = max(time_s, self.clock.now_s()) if self.live else round(time_s + self.block_s, 9)
+        until_s = max(time_s, self.clock.now_s() if self.live else next(self.file_block_ends_s))
         try:
             ready_s = self.leader.wait(until_s)
         except Exception as error:

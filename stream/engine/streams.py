@@ -60,6 +60,9 @@ class Frames:
         if not isinstance(self.rate_hz, Rational) or self.rate_hz <= 0:
             raise StreamError(f"a frame rate must be a positive int or Fraction, not {self.rate_hz!r}")
 
+    def __str__(self) -> str:
+        return f"{type(self).__name__}({float(self.rate_hz):g} Hz x {self.width})"
+
     def count(self, time_s: float) -> int:
         """Return how many frames are complete at a time."""
         return math.floor((time_s + SAME_TIME_S) * self.rate_hz.numerator / self.rate_hz.denominator)
