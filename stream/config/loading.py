@@ -59,7 +59,8 @@ def _empty_graph(document: Document) -> Graph:
             except StreamError as error:
                 raise document.error((key,), str(error)) from None
     if type(version) is not int or version != VERSION:
-        raise document.error(("version",), f"a config must start with the line: version = {VERSION}")
+        found = "" if version is None else f", not {version!r:.20}"
+        raise document.error(("version",), f"a config must start with the line: version = {VERSION}{found}")
     graph = Graph(**budgets)
     graph.reads.append(document.path)
     return graph

@@ -42,9 +42,9 @@ def find_node_type(type_name: str, folder: Path) -> type[Node]:
     module_name, _, class_name = type_name.partition(":")
     module_name = module_name.removesuffix(".py")
     if not class_name or not all(part.isidentifier() for part in module_name.split(".")):
-        hint = (
-            'write your own as "module:Class"' if {*".:"} & {*type_name} else suggest(type_name, NODE_TYPES)
-        )
+        hint = suggest(type_name, NODE_TYPES)
+        if "." in type_name or ":" in type_name:
+            hint += ' (a type of your own is written "module:Class")'
         raise StreamError(f"there is no type {type_name!r}; {hint}")
     return _node_class(_import_users(module_name, folder.resolve()), class_name)
 
