@@ -51,9 +51,23 @@ class Score:
     title: str = ""
     path: Path | None = None
     tempo_qpm: float | None = None  # the first marked tempo, in quarters a minute
+    # Indices into `measures`, as played with every written repeat and jump. Straight through if not given.
+    order: tuple[int, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        indices = range(len(self.measures))
+        if not all(index in indices for index in self.order):
+            raise StreamError(f"the playing order must hold indices of measures, 0 to {len(indices) - 1}")
+        object.__setattr__(self, "order", tuple(self.order or indices))
 
     @classmethod
-    def from_notes(cls, notes: Iterable[Note], title: str = "", tempo_qpm: float | None = None) -> "Score":
+    def from_notes(
+        cls,
+        notes: Iterable[Note],
+        title: str = "",
+        tempo_qpm: float | None = None,
+        order: Sequence[int] | None = None,
+    ) -> "Score":
         """Make a score in 4/4 whose parts are called "Part 1", "Part 2" and so on."""
         ordered = in_order(notes)
         if not ordered:
@@ -64,7 +78,7 @@ class Score:
         parts = tuple(Part(f"Part {number}", f"P{number}", count) for number, count in enumerate(staves, 1))
         end_quarter = max(note.quarter + note.duration_quarters for note in ordered)
         bars = bars_from_meters({}, Fraction(end_quarter - BAR_LINE_TOLERANCE_QUARTERS))
-        return cls(ordered, parts, count_measures(bars), title, tempo_qpm=tempo_qpm)
+        return cls(ordered, parts, count_measures(bars), title, tempo_qpm=tempo_qpm, order=tuple(order or ()))
 
     def select(self, part: str | Sequence[str]) -> "Score":
         """Keep the notes of one part or several. `parts` and `measures` stay whole, so positions still agree.
