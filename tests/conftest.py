@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.jack"]
+
 
 @pytest.fixture(scope="session")
 def data_dir():

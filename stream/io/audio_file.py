@@ -23,17 +23,17 @@ class AudioFile(Source):
         self.reads = [self.path]
 
     def prepare(self) -> Audio:
-        from stream.io.decoding import UNKNOWN_FRAMES, check_whole, open_audio
+        from stream.io.decoding import check_whole, open_audio
 
         with open_audio(self.path) as decoder:
             check_whole(decoder, self.path)
-            rate_hz, available, frames = decoder.samplerate, decoder.channels, decoder.frames
+            rate_hz, available, frames = decoder.samplerate, decoder.channels, decoder.known_frames
         channels = list(range(1, available + 1)) if self.channels is None else self.channels
         check_rate(rate_hz, self.path)
         check_channels(channels, available, self.path)
         self._columns = slice(None) if self.channels is None else [channel - 1 for channel in channels]
         self._audio = Audio(rate_hz, len(channels))
-        self.duration_s = None if frames == UNKNOWN_FRAMES else self._audio.seconds(frames)
+        self.duration_s = None if frames is None else self._audio.seconds(frames)
         return self._audio
 
     def open(self, clock: Clock) -> None:

@@ -77,8 +77,9 @@ def _parse(line: str) -> Control | None:
 
 def _parse_json(line: str) -> Control | None:
     fields = {key.strip().lower(): value for key, value in msgspec.json.decode(line, type=dict).items()}
-    if str(fields.pop("event", "control")).lower() != event_name(Control):
-        return None
+    is_named_control = str(fields.pop("event", "control")).strip().lower() == event_name(Control)
+    if not is_named_control and set(fields) not in ({*COLUMNS}, {*COLUMNS[:2]}):
+        return None  # another kind of event, in the log of a whole run
     for key in fields:
         if key not in COLUMNS:
             raise ValueError(f"a control has no field {key[:40]!r}; {suggest(key[:40], COLUMNS)}")

@@ -1,5 +1,6 @@
 """Opens audio files through libsndfile, and catches the damage that it passes over in silence."""
 
+import io
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import soundfile
 
 from stream.errors import StreamError
 from stream.io.files import file_faults
+from stream.io.mending import OpenEndedMp3, mended
 from stream.io.native import muted_stderr
 
 UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's length for a FLAC file whose writer never went back to state it
@@ -22,7 +24,7 @@ SHORT_OGG = re.compile(r"lacks an end-of-stream bit.*Junk after the last page", 
 OTHER_KINDS = {
     rb"....ftyp|\xff[\xf0\xf1\xf8\xf9]": "is AAC or MP4, which cannot be read; convert it to WAV or FLAC",
     rb"MThd": "is a MIDI file; give it the ending .mid",
-    rb"RIFF|RF64|FORM|fLaC|OggS|ID3": "is cut off or damaged; copy or export it again",
+    rb"RIFF|riff|RF64|FORM|fLaC|OggS|ID3|\xff[\xe2-\xfb]": "is cut off or damaged; copy or export it again",
     rb"\Z": "is empty; record or export it again",
 }
 
@@ -34,13 +36,26 @@ class Decoder(soundfile.SoundFile):  # type: ignore[misc]
         # Otherwise soundfile seeks after every read, which is slow and fails where the length is unknown.
         return False
 
+    @property
+    def known_frames(self) -> int | None:
+        return None if self.frames == UNKNOWN_FRAMES or isinstance(self.name, OpenEndedMp3) else self.frames
+
+    def close(self) -> None:
+        super().close()
+        if isinstance(self.name, io.FileIO):
+            self.name.close()
+
 
 def open_audio(path: Path) -> Decoder:
     with file_faults("read", path), path.open("rb") as file:
         head = file.read(16)
     try:
         with muted_stderr():
-            return Decoder(path)
+            decoder = Decoder(path)
+            if view := mended(path, decoder.format):
+                decoder.close()
+                return Decoder(view)
+            return decoder
     except (soundfile.SoundFileError, TypeError):  # the second is soundfile's answer to the ending .raw
         faults = (fault for mark, fault in OTHER_KINDS.items() if re.match(mark, head, re.DOTALL))
         raise StreamError(f"{path} {next(faults, 'is not audio; use WAV, FLAC, Ogg or MP3')}") from None
@@ -48,7 +63,8 @@ def open_audio(path: Path) -> Decoder:
 
 def check_whole(decoder: Decoder, path: Path) -> None:
     """Refuse a file that holds less than it states, or nothing. This moves the decoder's position."""
-    if _log_shows_cut(decoder) or (_states_length(decoder, path) and not _reaches_end(decoder)):
+    only_header_knows = decoder.format in ("FLAC", "MP3") and decoder.known_frames is not None
+    if _log_shows_cut(decoder) or (only_header_knows and not _reaches_end(decoder)):
         raise StreamError(f"{path} is cut off before its end; copy or export it again")
     if not decoder.frames:
         raise StreamError(f"{path} holds no audio; record or export it again")
@@ -60,17 +76,6 @@ def _log_shows_cut(decoder: Decoder) -> bool:
         if int(stated) > int(found) + 1 and not any(int(stated) in sizes for sizes in OPEN_ENDED_SIZES):
             return True
     return bool(SHORT_OGG.search(log)) or any(int(n) > decoder.frames for n in SHORT_RF64.findall(log))
-
-
-def _states_length(decoder: Decoder, path: Path) -> bool:
-    """Whether the length comes from a compressed file's header, and not from its size or a guess."""
-    if decoder.format != "MP3":
-        return bool(decoder.format == "FLAC" and decoder.frames != UNKNOWN_FRAMES)
-    with path.open("rb") as file:
-        head = file.read(10)
-        if head.startswith(b"ID3"):
-            file.seek(sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:]))), 1)
-        return bool(re.search(rb"Xing|Info", file.read(64)))
 
 
 def _reaches_end(decoder: Decoder) -> bool:

@@ -1,8 +1,9 @@
 """Live MIDI as a sink."""
 
+import math
 import threading
 import time
-from typing import ClassVar
+from typing import ClassVar, NoReturn
 
 from stream.engine import Clock, Control, Sink, Span
 from stream.engine.streams import event_time
@@ -80,18 +81,24 @@ class MidiOutput(Sink):
             elif isinstance(event, Midi):
                 self._schedule.add(event, self.instrument_latency_s)
         if len(self._schedule) > MAX_WAITING:
-            self._schedule.silence(-1.0, [])
+            self._give_up(f"{self._connection.name} is over {MAX_WAITING} messages behind; send fewer")
+
+    def _give_up(self, reason: str) -> NoReturn:
+        """The run may go on without this output, and then no note-off would reach it."""
+        with self._changed:
+            self._schedule.silence(-math.inf, [])
             self._changed.notify()
-            raise StreamError(f"{self._connection.name} is over {MAX_WAITING} messages behind; send fewer")
+        raise StreamError(reason)
 
     def _keep_sending(self) -> None:
         with self._changed:
-            try:
-                while not self._closing:
+            while not self._closing:
+                try:
                     self._send_due()
                     self._changed.wait(min(self._pause_s(), WATCH_EVERY_S))
-            except StreamError as error:
-                self._fault = error
+                except StreamError as error:
+                    self._fault = self._fault or error
+                    self._changed.wait(WATCH_EVERY_S)
 
     def _finish(self) -> None:
         """Send what the run had reached, cancel the rest, and silence the instrument."""
@@ -127,4 +134,4 @@ class MidiOutput(Sink):
                 raise ValueError(f"JACK takes at most {MAX_JACK_MESSAGE_BYTES} bytes in a message")
             self._connection.client.send_message(data)
         except Exception as error:  # RtMidi's errors have several bases
-            raise StreamError(f"cannot send to {self._connection.name}: {error}") from error
+            self._give_up(f"cannot send to {self._connection.name}: {error}")
