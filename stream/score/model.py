@@ -10,11 +10,13 @@ from pathlib import Path
 import msgspec
 
 from stream.errors import StreamError
+from stream.score.marks import Pedal
 from stream.score.measures import Measure, bars_from_meters, count_measures
-from stream.score.parts import Part, describe, find_staves
+from stream.score.parts import Part, describe, describe_staves, find_staves
 
 # A position that has been through float arithmetic may fall this far short of the bar line that it means.
 BAR_LINE_TOLERANCE_QUARTERS = 1e-9
+DEFAULT_VELOCITY = 72  # between mezzo piano and mezzo forte
 
 
 class Note(msgspec.Struct, frozen=True):
@@ -29,6 +31,8 @@ class Note(msgspec.Struct, frozen=True):
     ornamented: bool = False  # trill, mordent, turn or tremolo: it brings unwritten notes
     arpeggiated: bool = False
     fermata: bool = False
+    velocity: int = DEFAULT_VELOCITY  # 1 to 127
+    gate: float = 1.0  # the share of `duration_quarters` that sounds
 
 
 def in_order(notes: Iterable[Note]) -> tuple[Note, ...]:
@@ -53,6 +57,10 @@ class Score:
     tempo_qpm: float | None = None  # the first marked tempo, in quarters a minute
     # Indices into `measures`, as played with every written repeat and jump. Straight through if not given.
     order: tuple[int, ...] = field(default=(), repr=False)
+    percussion: tuple[Note, ...] = field(default=(), repr=False)  # `pitch` is the General MIDI drum key
+    pedals: tuple[Pedal, ...] = field(default=(), repr=False)  # sorted by `down_quarter`
+    fermatas: tuple[float, ...] = field(default=(), repr=False)  # the quarters at which they end, in any part
+    tempo_marks: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # quarter, quarters a minute
 
     def __post_init__(self) -> None:
         indices = range(len(self.measures))
@@ -78,25 +86,60 @@ class Score:
         parts = tuple(Part(f"Part {number}", f"P{number}", count) for number, count in enumerate(staves, 1))
         end_quarter = max(note.quarter + note.duration_quarters for note in ordered)
         bars = bars_from_meters({}, Fraction(end_quarter - BAR_LINE_TOLERANCE_QUARTERS))
-        return cls(ordered, parts, count_measures(bars), title, tempo_qpm=tempo_qpm, order=tuple(order or ()))
+        held = {note.quarter + note.duration_quarters for note in ordered if note.fermata}
+        return cls(
+            ordered,
+            parts,
+            count_measures(bars),
+            title,
+            tempo_qpm=tempo_qpm,
+            order=tuple(order or ()),
+            fermatas=tuple(sorted(held)),
+            tempo_marks=((0.0, tempo_qpm),) if tempo_qpm else (),
+        )
 
     def select(self, part: str | Sequence[str]) -> "Score":
         """Keep the notes of one part or several. `parts` and `measures` stay whole, so positions still agree.
 
         A part is given by any unambiguous piece of its name in any letter case, by id, or by its number
-        from 1. "Piano:1" is the top staff of that part.
+        from 1. "Piano:1" or "Piano:right" is the top staff of that part.
         """
-        wanted = [part] if isinstance(part, str) else list(part)
+        chosen = self._keeping(self._staves(part))
+        if not chosen.notes:
+            pitched = describe(self.parts, sorted({note.part for note in self.notes}))
+            raise self._error(f"there are no pitched notes in {_quoted(part)}; choose from {pitched}")
+        return chosen
+
+    def without(self, part: str | Sequence[str]) -> "Score":
+        """Keep all that `select` would drop: the accompaniment to `part`. It may be percussion alone.
+
+        >>> hands = Score.from_notes([Note(0, 4, 72), Note(0, 4, 48, staff=2)])
+        >>> [note.pitch for note in hands.without("right").notes]
+        [48]
+        """
+        sounding = {(note.part, note.staff) for note in self.notes + self.percussion}
+        left = sounding - self._staves(part)
+        if left:
+            return self._keeping(left)
+        cure = "give a score that has the other parts too"
+        if len(sounding) > 1:
+            cure = f"leave out only some of {describe_staves(self.parts, sorted(sounding))}"
+        raise self._error(f"nothing is left to play without {_quoted(part)}; {cure}")
+
+    def _staves(self, part: str | Sequence[str]) -> set[tuple[int, int]]:
         try:
-            staves = {staff for name in wanted for staff in find_staves(self.parts, name)}
+            return {staff for name in _names(part) for staff in find_staves(self.parts, name)}
         except StreamError as error:
             raise self._error(str(error)) from None
-        notes = tuple(note for note in self.notes if (note.part, note.staff) in staves)
-        if not notes:
-            pitched = describe(self.parts, sorted({note.part for note in self.notes}))
-            chosen = ", ".join(map(repr, wanted)) or "an empty choice of parts"
-            raise self._error(f"there are no pitched notes in {chosen}; choose from {pitched}")
-        return replace(self, notes=notes)
+
+    def _keeping(self, staves: set[tuple[int, int]]) -> "Score":
+        parts = {part for part, _ in staves}
+        return replace(
+            self,
+            notes=tuple(note for note in self.notes if (note.part, note.staff) in staves),
+            percussion=tuple(note for note in self.percussion if (note.part, note.staff) in staves),
+            pedals=tuple(pedal for pedal in self.pedals if pedal.part in parts),
+        )
 
     def locate(self, quarter: float) -> tuple[int, float]:
         """Return the printed measure number and the beat, from 1, in the time signature's lower unit.
@@ -123,3 +166,11 @@ class Score:
 
     def _error(self, message: str) -> StreamError:
         return StreamError(f"{self.path}: {message}" if self.path else message)
+
+
+def _names(part: str | Sequence[str]) -> list[str]:
+    return [part] if isinstance(part, str) else list(part)
+
+
+def _quoted(part: str | Sequence[str]) -> str:
+    return ", ".join(map(repr, _names(part))) or "an empty choice of parts"

@@ -2,15 +2,21 @@
 
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import accumulate
 
 from stream.errors import StreamError
+from stream.score import musicxml_marks as marks
 from stream.score import musicxml_values as values
+from stream.score.articulation import Touch
 from stream.score.documents import Element
 from stream.score.limits import MAX_DIVISION_VALUES, MAX_MEASURES
+from stream.score.marks import Effect, Mark
 from stream.score.measures import COMMON_TIME
 from stream.score.model import Score
+from stream.score.musicxml_instruments import Instrument, read_instrument
+from stream.score.signs import CLOSING_KINDS, Kind, Sign
 from stream.score.written import Notehead, WrittenMeasure, WrittenPart, assemble
 
 ROOT_TAGS = ("score-partwise", "score-timewise")
@@ -21,12 +27,14 @@ _EVERY_STAFF = 0
 def read_musicxml(root: Element) -> Score:
     if len({divisions.text for divisions in root.iter("divisions")}) > MAX_DIVISION_VALUES:
         raise StreamError(f"over the limit of {MAX_DIVISION_VALUES} different <divisions>; export it again")
-    names = {part.get("id"): _part_name(part) for part in root.iterfind("part-list/score-part")}
-    parts = [_read_part(names.get(id_, ""), id_, measures) for id_, measures in _measures_by_part(root)]
+    listed = {part.get("id"): part for part in root.iterfind("part-list/score-part")}
+    parts = [_read_part(listed.get(id_), id_, measures) for id_, measures in _measures_by_part(root)]
     return assemble(parts, _title(root))
 
 
-def _part_name(score_part: Element) -> str:
+def _part_name(score_part: Element | None) -> str:
+    if score_part is None:
+        return ""
     return _first_text(score_part, "part-name", "score-instrument/instrument-name")
 
 
@@ -56,23 +64,37 @@ def _measures_by_part(root: Element) -> list[tuple[str, list[tuple[str, Element]
     return list(by_part.items())
 
 
-def _read_part(name: str, id_: str, contents: list[tuple[str, Element]]) -> WrittenPart:
+def _read_part(score_part: Element | None, id_: str, contents: list[tuple[str, Element]]) -> WrittenPart:
     if len(contents) > MAX_MEASURES:
         raise StreamError(f"over the limit of {MAX_MEASURES:,} measures; split it into movements")
-    attributes = _Attributes()
+    name, instrument = _part_name(score_part), read_instrument(score_part)
+    attributes = _Attributes(instrument)
     measures = []
     for label, content in contents:
         try:
             measures.append(_MeasureReader(label, attributes).read(content))
         except StreamError as error:
             raise StreamError(f"part {name or id_!r}, measure {label!r}: {error}") from None
-    return WrittenPart(name, id_, measures, attributes.staves)
+    _drop_blanket_velocity(measures)
+    return WrittenPart(name, id_, measures, attributes.staves, instrument.program, instrument.channel)
+
+
+def _drop_blanket_velocity(measures: list[WrittenMeasure]) -> None:
+    """A score that began as a MIDI file keeps one velocity on most notes, which would hide its dynamics."""
+    heads = [head for measure in measures for head in measure.noteheads]
+    own = [head for head in heads if head.velocity]
+    is_blanket = 2 * len(own) > len(heads) and len({head.velocity for head in own}) == 1
+    if is_blanket and any(mark.effect is Effect.LEVEL for measure in measures for mark in measure.marks):
+        for head in own:
+            head.velocity = None
 
 
 class _Attributes:
     """What holds in a part until an <attributes> element changes it."""
 
-    def __init__(self) -> None:
+    def __init__(self, instrument: Instrument) -> None:
+        self.instrument = instrument
+        self.pedal_marks = marks.PedalMarks()
         self.divisions = "1"
         self.meter = COMMON_TIME
         self.staves = 1
@@ -108,6 +130,10 @@ class _MeasureReader:
         self.measure = WrittenMeasure(label, attributes.meter)
         self.cursor = _ZERO
         self.chord: tuple[Fraction, Fraction] | None = None  # start and end of the last note
+        self.touch = Touch()  # of the last note's chord
+        self.signs: list[
+            tuple[Fraction, Sign]
+        ] = []  # with their offsets, until the measure's length is known
         self.cues: list[Notehead] = []
         self.rests: list[tuple[Fraction, Fraction]] = []  # start and end of those that are not cues
 
@@ -124,10 +150,13 @@ class _MeasureReader:
                 self.attributes.update(element)
                 if not self.cursor:  # a later time signature is there to announce the next measure's
                     self.measure.meter = self.attributes.meter
-            elif tag in ("direction", "sound") and not self.measure.tempo_qpm:
-                self.measure.tempo_qpm = values.tempo_qpm(element)
+            elif tag in ("direction", "sound"):
+                self._read_direction(element)
+            elif tag == "barline":
+                self._read_bar_line(element)
         self.measure.quarters = max(self.measure.quarters, self.cursor)
         self.measure.noteheads += self._played_cues()
+        self.measure.signs += (_on_bar_line(*placed, self.measure.quarters) for placed in self.signs)
         return self.measure
 
     def _move_to(self, offset_quarters: Fraction) -> None:
@@ -137,25 +166,69 @@ class _MeasureReader:
     def _quarters(self, duration: Element | None) -> Fraction:
         return _ZERO if duration is None else values.quarters(duration.text or "0", self.attributes.divisions)
 
+    def _mark(
+        self, offset_quarters: Fraction, effects: Iterable[tuple[Effect, float]], staff: int = 1
+    ) -> None:
+        self.measure.marks += (Mark(offset_quarters, effect, value, staff) for effect, value in effects)
+
+    def _read_direction(self, direction: Element) -> None:
+        words = marks.direction_words(direction)
+        effects = [*marks.direction_effects(direction, words), *self.attributes.pedal_marks.moves(direction)]
+        if effects:
+            offset_quarters = self.cursor + values.sounding_offset(direction, self.attributes.divisions)
+            staff = int(values.first_number(direction.findtext("staff")) or 1)
+            self._mark(max(offset_quarters, _ZERO), effects, staff)
+        self.signs += ((self.cursor, sign) for sign in marks.direction_signs(direction, words))
+
+    def _read_bar_line(self, barline: Element) -> None:
+        reached = max(self.measure.quarters, self.cursor)
+        offset_quarters = {"left": _ZERO, "middle": self.cursor}.get(barline.get("location"), reached)
+        if barline.find("fermata") is not None:
+            self._mark(offset_quarters, [(Effect.FERMATA_END, 0)])
+        for sign in marks.bar_line_signs(barline):
+            if barline.get("location") == "right" and sign.kind is not Kind.ENDING_START:
+                self.measure.signs.append(sign._replace(bar_line=1))
+            else:
+                self.signs.append((offset_quarters, sign))
+
     def _read_note(self, note: Element) -> None:
         children = {child.tag: child for child in note}
         duration_quarters = self._quarters(children.get("duration"))
         if "chord" not in children or self.chord is None:
             self.chord = self.cursor, self.cursor + duration_quarters
+            self.touch = Touch(children["voice"].text if "voice" in children else "")
         elif self.cursor != self.chord[1]:  # a <backup> or <forward> inside the chord
             self._move_to(self.chord[1])
         start, self.cursor = self.chord
         staff = values.staff_number(children["staff"].text if "staff" in children else None)
-        if "pitch" in children and self.attributes.clefs.get(staff) != "percussion":
-            written_pitch = values.written_pitch(children["pitch"], children.get("accidental"))
-            head = Notehead(start, duration_quarters, self.attributes.sounding(written_pitch, staff), staff)
-            if "grace" in children:
-                head.grace, head.duration_quarters = True, _ZERO
-            if "tie" in children or "notations" in children:
-                _read_marks(note, head)
+        head = Notehead(start, duration_quarters, 0, staff, touch=self.touch)
+        if "grace" in children:
+            head.grace, head.duration_quarters = True, _ZERO
+        if "tie" in children or "notations" in children:
+            self._read_notations(note, head)
+        if "rest" in children:
+            if "cue" not in children:
+                self.rests.append(self.chord)
+        elif self._find_pitch(children, head):
+            head.velocity = values.velocity(note.get("dynamics"))
             (self.cues if "cue" in children else self.measure.noteheads).append(head)
-        elif "rest" in children and "cue" not in children:
-            self.rests.append(self.chord)
+
+    def _read_notations(self, note: Element, head: Notehead) -> None:
+        marks.read_notations(note, head)
+        if head.fermata:
+            self._mark(head.offset_quarters + head.duration_quarters, [(Effect.FERMATA_END, 0)])
+        if dynamics := marks.printed_dynamics(note):
+            self._mark(head.offset_quarters, dynamics, head.staff)
+
+    def _find_pitch(self, children: dict[str, Element], head: Notehead) -> bool:
+        """Give a head its sounding pitch or its drum key, and tell whether the file has one."""
+        if "pitch" in children and self.attributes.clefs.get(head.staff) != "percussion":
+            written_pitch = values.written_pitch(children["pitch"], children.get("accidental"))
+            head.pitch = self.attributes.sounding(written_pitch, head.staff)
+            return True
+        key = self.attributes.instrument.drum_key(children.get("instrument"))
+        head.pitch, head.unpitched = key or 0, True
+        return key is not None
 
     def _played_cues(self) -> list[Notehead]:
         """Return the cue notes that the player plays.
@@ -175,14 +248,12 @@ class _MeasureReader:
         ]
 
 
-def _read_marks(note: Element, head: Notehead) -> None:
-    for mark in note.iter("tie", "tied", "fermata", "arpeggiate", "ornaments"):
-        if mark.tag == "fermata":
-            head.fermata = True
-        elif mark.tag == "arpeggiate":
-            head.arpeggiated = True
-        elif mark.tag == "ornaments":
-            head.ornamented |= any(ornament.tag in values.ORNAMENTS for ornament in mark)
-        else:
-            head.starts_tie |= mark.get("type") == "start"
-            head.ends_tie |= mark.get("type") == "stop"
+def _on_bar_line(offset_quarters: Fraction, sign: Sign, measure_quarters: Fraction) -> Sign:
+    """Move a sign from inside its measure to the bar line at which it is obeyed."""
+    if sign.kind in CLOSING_KINDS:
+        at_end = True
+    elif sign.kind is Kind.ENDING_START:
+        at_end = False
+    else:
+        at_end = 2 * offset_quarters > measure_quarters
+    return sign._replace(bar_line=int(at_end))

@@ -7,9 +7,11 @@ from functools import lru_cache
 
 from stream.errors import StreamError
 from stream.score.documents import Element
+from stream.score.dynamics import clipped_velocity
 from stream.score.limits import MAX_NUMBER, MAX_STAVES
 from stream.score.measures import UNMEASURED, Meter
 
+FORTE_VELOCITY = 90  # MusicXML gives dynamics as percentages of this
 STEP_SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 ACCIDENTAL_SEMITONES = {"sharp": 1, "flat": -1, "double-sharp": 2, "sharp-sharp": 2, "flat-flat": -2}
 NOTE_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
@@ -45,6 +47,16 @@ def quarters(duration: str, divisions: str) -> Fraction:
     if micro_duration < 0:
         raise invalid(duration, "duration")
     return Fraction(micro_duration, micro_divisions)
+
+
+def sounding_offset(direction: Element, divisions: str) -> Fraction:
+    """Return how far from the cursor a <direction> or <sound> acts. Most offsets move only the print."""
+    for offset in direction.iter("offset"):
+        if offset.get("sound") == "yes" or offset.getparent().tag == "sound":
+            size = re.fullmatch(r"\s*([-+]?)(\d{1,8}(\.\d*)?)\s*", offset.text or "")
+            if size:
+                return quarters(size[2], divisions) * (-1 if size[1] == "-" else 1)
+    return Fraction(0)
 
 
 def staff_number(text: str | None) -> int:
@@ -93,17 +105,26 @@ def _integers(text: str | None) -> list[int]:
 def tempo_qpm(element: Element) -> float | None:
     """Return the tempo that a <direction> or <sound> sets: the one for playback, or else the printed one."""
     for sound in element.iter("sound"):
-        if tempo := _first_number(sound.get("tempo")):
+        if tempo := first_number(sound.get("tempo")):
             return tempo
     for metronome in element.iter("metronome"):
         unit_quarters = NOTE_TYPE_QUARTERS.get(metronome.findtext("beat-unit"))
-        if unit_quarters and (per_minute := _first_number(metronome.findtext("per-minute"))):
+        if unit_quarters and (per_minute := first_number(metronome.findtext("per-minute"))):
             dots = len(metronome.findall("beat-unit-dot"))
             return per_minute * unit_quarters * (2 - 0.5**dots)
     return None
 
 
-def _first_number(text: str | None) -> float | None:
-    """Read a tempo as people print it, such as "c. 108-112"."""
+@lru_cache(maxsize=1024)
+def velocity(dynamics: str | None) -> int | None:
+    """Return the MIDI velocity that a `dynamics` attribute means."""
+    percent = first_number(dynamics)
+    return (
+        None if percent is None or "-" in str(dynamics) else clipped_velocity(percent * FORTE_VELOCITY / 100)
+    )
+
+
+def first_number(text: str | None) -> float | None:
+    """Read a number as people print it, such as the tempo "c. 108-112"."""
     found = re.search(r"\d{1,4}(\.\d+)?", text or "")
     return float(found[0]) if found else None

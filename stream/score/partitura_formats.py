@@ -12,9 +12,12 @@ from typing import Any
 
 from stream.errors import StreamError
 from stream.score.documents import Element
+from stream.score.encoded_signs import kern_signs, mei_signs
+from stream.score.marks import Effect, Mark
 from stream.score.measures import Meter
 from stream.score.model import Score
 from stream.score.musicxml_values import number
+from stream.score.signs import Sign
 from stream.score.written import Notehead, WrittenMeasure, WrittenPart, assemble
 
 FORMAT_BY_ENDING = {".mei": "MEI", ".krn": "kern", ".kern": "kern", ".match": "match"}
@@ -22,19 +25,33 @@ _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _MAX_DENOMINATOR = 100_000  # partitura gives quarters as floats; no tuplet divides a quarter this finely
 
 
-def read_with_partitura(path: Path, format_name: str) -> Score:
-    return assemble(_written_parts(path, format_name), title="")
+def read_with_partitura(path: Path, data: bytes, format_name: str) -> Score:
+    parts = _written_parts(path, format_name)
+    if format_name == "kern":
+        _add_signs(parts, kern_signs(data))
+    return assemble(parts, title="")
 
 
 def read_mei(path: Path, root: Element) -> Score:
-    """Add what partitura leaves out of an MEI file: the title, the parts' names and their transpositions."""
+    """Add what partitura leaves out of an MEI file: title, repeats, and parts' names and transpositions."""
     parts = _written_parts(path, "MEI")
     by_id = {element.get(_XML_ID): element for element in root.iter("{*}staffDef", "{*}staffGrp")}
     for part in parts:
         if (definition := by_id.get(part.id)) is not None:
             part.name = definition.findtext("{*}label") or definition.get("label", "")
             _transpose(part, definition)
+    _add_signs(parts, mei_signs(root))
     return assemble(parts, " ".join(root.findtext(".//{*}title", "").split()))
+
+
+def _add_signs(parts: list[WrittenPart], signs: list[list[Sign]]) -> None:
+    for part in parts:
+        filled = [measure for measure in part.measures if measure.quarters]
+        if len(filled) == len(
+            signs
+        ):  # where partitura counts otherwise, no repeat is better than a wrong one
+            for measure, own in zip(filled, signs, strict=True):
+                measure.signs = own
 
 
 def _transpose(part: WrittenPart, definition: Element) -> None:
@@ -94,6 +111,8 @@ def _written_part(part: Any) -> WrittenPart:
         staff = 1 + staves.index(note.staff or 1)
         head = _notehead(note, start - quarter_at[bar_lines[index]], end - start, staff)
         measures[index].noteheads.append(head)
+        if head.fermata:
+            measures[index].marks.append(Mark(end - quarter_at[bar_lines[index]], Effect.FERMATA_END))
     return WrittenPart(part.part_name or "", str(part.id), measures)
 
 

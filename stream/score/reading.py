@@ -47,7 +47,7 @@ def _read(path: Path) -> Score:
     if data.lstrip().startswith(_XML_STARTS):
         return _read_xml(data, path)
     if format_name := FORMAT_BY_ENDING.get(path.suffix.lower()):
-        return read_with_partitura(path, format_name)
+        return read_with_partitura(path, data, format_name)
     raise StreamError(
         f"{'not a score in a known format' if data.strip() else 'the file is empty'}; {_FORMATS}"
     )

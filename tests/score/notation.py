@@ -48,3 +48,12 @@ def musicxml(*measures, labels=None, head="", **parts):
 
 def played(score):
     return [(note.quarter, note.duration_quarters, note.pitch) for note in score.notes]
+
+
+def direction(*printed, sound="", staff=""):
+    types = "".join(tag("direction-type", item) for item in printed)
+    return tag("direction", types + (staff and tag("staff", staff)) + (sound and f"<sound {sound}/>"))
+
+
+def words(text, sound=""):
+    return direction(tag("words", text), sound=sound)

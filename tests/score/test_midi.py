@@ -58,3 +58,25 @@ def test_overlapping_silenced_and_unended_notes(read):
 def test_an_endless_file_is_refused(read):
     with pytest.raises(StreamError, match="limit of 100,000 measures"):
         read(midi(key(60, ticks=2**28 - 1)))
+
+
+def sustain(value, wait):
+    return Message("control_change", control=64, value=value, time=wait)
+
+
+def test_what_an_accompanist_needs(read):
+    tempos = [MetaMessage("set_tempo", tempo=us, time=wait) for us, wait in [(10**6, 0), (500_000, 200)]]
+    setup = [
+        Message("program_change", program=6),
+        sustain(127, 0),
+        sustain(90, 50),
+        sustain(63, 50),
+        sustain(64, 50),
+    ]
+    loud = Message("note_on", note=60, velocity=101)
+    score = read(midi(tempos, setup, [loud, *key(38, ticks=300, channel=9)]))
+    assert [(part.program, part.channel) for part in score.parts] == [(6, 1), (0, 10)]
+    assert [(note.velocity, note.gate) for note in score.notes] == [(101, 1)]
+    assert [(note.pitch, note.part) for note in score.percussion] == [(38, 1)]
+    assert score.pedals == ((0, 0, 1), (0, 1.5, 3))
+    assert score.tempo_marks == ((0, 60), (2, 120))

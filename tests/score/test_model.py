@@ -72,6 +72,10 @@ def ensemble(read):
         ("1", [60]),
         ("Piano:2", [65]),
         ("3:1", [64]),
+        ("Piano:Right", [64]),
+        ("piano: L.H.", [65]),
+        ("rh", [64]),
+        ("left hand", [65]),
         (["2", "piano:1", "Violin II"], [62, 64]),
     ],
 )
@@ -89,6 +93,7 @@ def test_select(ensemble, wanted, pitches):
         ("5", "no part '5'"),
         ("", "no part ''"),
         ("Piano:3", "no staff 3; it has staves 1 to 2"),
+        ("Violin I:left", "needs a part with a staff for each hand"),
         ("snare", "no pitched notes in 'snare'.*3 'Piano'$"),
         ([], "no pitched notes"),
     ],
@@ -96,3 +101,29 @@ def test_select(ensemble, wanted, pitches):
 def test_a_wrong_part_lists_the_real_ones(ensemble, wanted, message):
     with pytest.raises(StreamError, match=rf"piece\.musicxml: .*{message}"):
         ensemble.select(wanted)
+
+
+@pytest.mark.parametrize("wanted", ["Violin I", "Piano:1", "left", ["2", "piano"]])
+def test_without_is_the_complement_of_select(ensemble, wanted):
+    solo, others = ensemble.select(wanted), ensemble.without(wanted)
+    assert sorted(solo.notes + others.notes, key=lambda note: note.pitch) == list(ensemble.notes)
+
+
+def test_without_everything_says_what_could_be_chosen():
+    hands = Score.from_notes([Note(0, 1, 72), Note(0, 1, 48, staff=2)])
+    with pytest.raises(StreamError, match=r"nothing is left .* 'Part 1:1', 'Part 1:2'$"):
+        hands.without("1")
+    with pytest.raises(StreamError, match="a score that has the other parts"):
+        hands.select("right").without("1")
+
+
+def test_a_hand_of_two_pianists_is_ambiguous():
+    duet = Score.from_notes([Note(0, 1, 72, staff=2), Note(0, 1, 48, part=1, staff=2)])
+    with pytest.raises(StreamError, match=r"ambiguous; give one of 'Part 1:2', 'Part 2:2'$"):
+        duet.select("left")
+
+
+@pytest.mark.parametrize("wanted", ["right", "rh", "Piano:right"])
+def test_a_part_may_be_named_after_a_hand(read, wanted):
+    parts = {"Upright Rhodes": [note("C3")], "Piano R.H.": [note("C5")], "Piano L.H.": [note("C4")]}
+    assert [note.pitch for note in read(musicxml(**parts), part=wanted).notes] == [72]

@@ -65,6 +65,25 @@ def test_mei_with_a_transposing_instrument(read, name):
     assert (score.title, score.locate(0)) == ("Call", (0, 2.5))
 
 
+def test_kern_repeats_and_endings(read):
+    lines = "**kern *M1/4 *>A 4c =1!|: 4d =2 *>A1 4e =3:|! *>A2 4f =4 *>B 4g ==:|! *-"
+    assert read("\n".join(lines.split()), "dance.krn").order == (0, 1, 2, 1, 3, 4, 4)
+
+
+def mei_measure(number, bar_lines="", words=""):
+    layer = f'<layer xml:id="l{number}" n="1"><note xml:id="n{number}" dur="2" pname="c" oct="4"/></layer>'
+    content = f'<staff xml:id="s{number}" n="1">{layer}</staff><dir>{words}</dir>'
+    return f'<measure xml:id="m{number}" n="{number}" {bar_lines}>{content}</measure>'
+
+
+def test_mei_repeats_endings_and_jumps(read):
+    first, second = mei_measure(3, 'right="rptend"'), mei_measure(4, words="Fine")
+    endings = f'<ending xml:id="e1" n="1">{first}</ending><ending xml:id="e2" n="2">{second}</ending>'
+    music = mei_measure(2, 'left="rptstart"') + endings + mei_measure(5, words="D.C. al Fine")
+    score = read(MEI.replace("</section>", f"{music}</section>"), "call.mei")
+    assert score.order == (0, 1, 2, 3, 2, 4, 5, 0, 1, 2, 4)
+
+
 def test_match(read):
     assert played(read(MATCH, "take.match")) == [(0, 2, 60), (2, 2, 64)]
 
