@@ -39,9 +39,13 @@ class Event(msgspec.Struct, frozen=True):
 
 
 class Control(Event, frozen=True):
-    """A command from the player. It is input like any other, so it can be recorded and replayed."""
+    """A command from the player. It is input like any other, so it can be recorded and replayed.
 
-    action: Literal["start", "pause", "goto", "panic"]
+    `cue` fires the next cue. `toggle` means `pause` while playing and `start` otherwise, which only an
+    operator can tell, so sinks pass over it.
+    """
+
+    action: Literal["start", "pause", "goto", "panic", "cue", "toggle"]
     measure: int | None = None  # where `goto` goes
 
 

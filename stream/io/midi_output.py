@@ -6,11 +6,10 @@ import time
 from typing import ClassVar, NoReturn
 
 from stream.engine import Clock, Control, Sink, Span
-from stream.engine.streams import event_time
 from stream.errors import StreamError
 from stream.io.midi_ports import WATCH_EVERY_S, Connection
-from stream.io.midi_schedule import Schedule
 from stream.midi.messages import Midi
+from stream.midi.schedule import Schedule, in_order
 
 # JACK drops what does not fit one period's buffer and tells nobody, so long bursts are paced.
 BYTES_PER_S = 30_000  # ten times a MIDI cable
@@ -74,12 +73,8 @@ class MidiOutput(Sink):
             raise self._fault
 
     def _accept(self, midi: list[Midi], control: list[Control]) -> None:
-        # A control goes before messages of the same moment, which may be the answer to it.
-        for event in sorted([*control, *midi], key=event_time):
-            if isinstance(event, Control):
-                self._schedule.obey(event)
-            elif isinstance(event, Midi):
-                self._schedule.add(event, self.instrument_latency_s)
+        for event in in_order(midi, control):
+            self._schedule.accept(event, self.instrument_latency_s)
         if len(self._schedule) > MAX_WAITING:
             self._give_up(f"{self._connection.name} is over {MAX_WAITING} messages behind; send fewer")
 

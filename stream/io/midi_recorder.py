@@ -1,13 +1,14 @@
 """MIDI to a file that is whole at every moment."""
 
 import struct
+from collections.abc import Sequence
 from typing import ClassVar
 
-from stream.engine import Clock, Span
+from stream.engine import Clock, Control, Span
 from stream.io.files import Recorder
-from stream.io.midi_schedule import Schedule
 from stream.io.ticks import TICKS_PER_S, tick_at
 from stream.midi.messages import SYSTEM, Midi
+from stream.midi.schedule import Schedule
 
 QUARTER_US = 500_000  # MIDI's default tempo
 TICKS_PER_QUARTER = TICKS_PER_S * QUARTER_US // 1_000_000
@@ -23,13 +24,15 @@ EMPTY_TEXT, END_OF_TRACK = b"\xff\x01\x00", b"\xff\x2f\x00"
 class MidiRecorder(Recorder):
     """Records MIDI to a standard MIDI file, on the graph's clock, to 100 µs.
 
-    A message is placed at its `due` time if it has one. Keys and pedals still down at the end are
-    let go. It refuses to replace a file unless `overwrite` is true.
+    A message is placed at its `due` time if it has one. A pause, goto or panic on `control` cancels
+    what is not yet due and lets go of keys and pedals, as the end of the run does. It refuses
+    to replace a file unless `overwrite` is true.
     """
 
-    inputs: ClassVar = {"midi": Midi}
+    inputs: ClassVar = {"midi": Midi, "control": Control}
+    optional: ClassVar = ("control",)
 
-    def prepare(self, midi: type[Midi]) -> None:
+    def prepare(self, midi: type[Midi], control: type[Control] | None = None) -> None:
         self.check_path()
 
     def open(self, clock: Clock) -> None:
@@ -40,29 +43,23 @@ class MidiRecorder(Recorder):
         self._file.append(FILE_HEAD + bytes(4))
         self._extend_track([(0, SET_TEMPO)])
 
-    def process(self, span: Span, midi: list[Midi]) -> None:
-        for message in midi:
-            self._schedule.add(message)
+    def process(self, span: Span, midi: list[Midi], control: Sequence[Control] = ()) -> None:
         self._end_s = span.end_s
         self._is_empty = self._is_empty and not midi and not span.end_s
-        events = self._due_events()
+        events = self._due_events(midi, control)
         if events or tick_at(span.end_s) - self._written_tick >= IDLE_WRITE_TICKS:
             self._extend_track(events)
 
     def close(self) -> None:
         try:
             self._schedule.silence(self._end_s, [])
-            self._extend_track(self._due_events())
+            self._extend_track(self._due_events([], []))
         finally:
             self.finish(self._is_empty)
 
-    def _due_events(self) -> list[tuple[int, bytes]]:
-        events = []
-        while self._schedule.next_due_s <= self._end_s:
-            due_s, message = self._schedule.pop()
-            if stored := _stored_form(message):
-                events.append((tick_at(max(due_s, message.time)), stored))
-        return events
+    def _due_events(self, midi: list[Midi], control: Sequence[Control]) -> list[tuple[int, bytes]]:
+        sent = self._schedule.play(midi, control, self._end_s)
+        return [(tick_at(due_s), stored) for due_s, message in sent if (stored := _stored_form(message))]
 
     def _extend_track(self, events: list[tuple[int, bytes]]) -> None:
         """Put events in place of the end-of-track mark, and a new mark after them."""
