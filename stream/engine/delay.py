@@ -1,5 +1,6 @@
 """The one way to close a loop in a graph."""
 
+import math
 from bisect import bisect_right
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ from stream.engine.nodes import Operator
 from stream.engine.streams import Event, Span, event_time
 from stream.errors import StreamError
 
-# A graph with a loop runs in blocks shorter than its delay, so a tiny one would make it crawl.
+# A loop runs in blocks shorter than its delay, so a tiny one would make it crawl.
 MIN_DELAY_S = 0.001
 
 
@@ -25,6 +26,10 @@ class Delay(Operator):
         self.latency_s = delay_s
         self._waiting: list[Event] = []
 
+    @property
+    def quiet_until_s(self) -> float:
+        return self._waiting[0].time if self._waiting else math.inf
+
     def prepare(self, events: type[Event]) -> type[Event]:
         return events
 
@@ -34,10 +39,13 @@ class Delay(Operator):
 
     def accept(self, span: Span, events: list[Event]) -> None:
         """The second half of `process`: in a loop, it runs after the nodes that feed the delay."""
-        self._waiting += [msgspec.structs.replace(e, time=e.time + self.latency_s) for e in events]
+        if events:
+            self._waiting += [msgspec.structs.replace(e, time=e.time + self.latency_s) for e in events]
 
     def release(self, span: Span) -> list[Event]:
         """The first half of `process`: in a loop, it runs before them."""
+        if not self._waiting:
+            return []
         ready = bisect_right(self._waiting, span.end_s, key=event_time)
         released, self._waiting = self._waiting[:ready], self._waiting[ready:]
         return released

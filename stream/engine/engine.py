@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter_ns
 from typing import Any
 
 from stream.engine.delay import Delay
 from stream.engine.faults import blame, blaming
 from stream.engine.graph import Graph, Stage
+from stream.engine.loops import Loops
 from stream.engine.nodes import Operator, Sink, Source
 from stream.engine.pushed import check_fit, conform
 from stream.engine.streams import (
@@ -17,10 +19,8 @@ from stream.engine.streams import (
     Format,
     Frames,
     Span,
-    cut_block,
     empty_block,
     event_time,
-    join_blocks,
 )
 from stream.engine.timing import Stopwatch
 from stream.errors import StreamError, suggest
@@ -28,7 +28,7 @@ from stream.errors import StreamError, suggest
 Blocks = dict[str, Block]  # by the name of the node that gave them
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Step:
     """One call in a block's round, with what the inner loop needs worked out beforehand."""
 
@@ -67,11 +67,9 @@ class Engine:
             if isinstance(stage.node, Source) and stage.carries
         }
         self._working = [stage for stage in self.stages if not isinstance(stage.node, Source)]
+        self._loops = Loops(self.stages)
         self._steps = _plan(self._working)
-        # What enters a loop's delay during a block must not be due until a later one.
-        self._longest_block_s = min(
-            (s.node.latency_s / 2 for s in self.stages if s.closes_loop), default=math.inf
-        )
+        self._before, self._looped, self._after = _phases(self._steps, self._loops)
         self._budget_s = graph.compute_budget_s
         self._fault: Exception | None = None  # the first of this block's, raised once it has gone round
         self.reset()  # the graph may have run before
@@ -98,13 +96,17 @@ class Engine:
         With `drop_frames`, to catch up, operators see time pass but get none of the sources' frames.
         Sinks, such as a recorder, still do.
         """
-        if span.end_s - span.start_s <= self._longest_block_s:
-            outputs = self._advance_once(span, blocks.copy(), drop_frames)
+        blocks = blocks.copy()
+        if drop_frames:
+            self._catch_up(span, blocks)
+            self.stopwatch.skip(span.end_s)
         else:
-            outputs = self._advance_in_pieces(span, blocks, drop_frames)
+            self._go_round(span, blocks, self._after)
+            self.stopwatch.advance(span.end_s)
+        self.time_s = span.end_s
         if self._fault:
             raise self._take_fault()
-        return outputs
+        return blocks
 
     def flush(self) -> Blocks:
         """End the input: let every operator give what it held back, and pass that downstream."""
@@ -129,7 +131,7 @@ class Engine:
                 with blaming(stage.name):
                     stage.node.reset()
         self.time_s = 0.0
-        self.stopwatch = Stopwatch([stage.name for stage in self._working], self._budget_s)
+        self.stopwatch: Stopwatch = Stopwatch([stage.name for stage in self._working], self._budget_s)
         self._fault = None
 
     def divert(self, sink: str, process: Callable[..., None]) -> None:
@@ -157,30 +159,18 @@ class Engine:
             spent_ns[step.row] += after_ns - before_ns
             before_ns = after_ns
 
-    def _advance_once(self, span: Span, blocks: Blocks, drop_frames: bool) -> Blocks:
-        if drop_frames:
-            kept = blocks
-            blocks = kept | {name: c.empty() for name, c in self.sources.items() if isinstance(c, Frames)}
-            self._run([step for step in self._steps if not isinstance(step.stage.node, Sink)], span, blocks)
-            blocks |= kept
-            self._run([step for step in self._steps if isinstance(step.stage.node, Sink)], span, blocks)
-            self.stopwatch.skip(span.end_s)
-        else:
-            self._run(self._steps, span, blocks)
-            self.stopwatch.advance(span.end_s)
-        self.time_s = span.end_s
-        return blocks
+    def _go_round(self, span: Span, blocks: Blocks, after: list[_Step]) -> None:
+        if self._looped:
+            self._run(self._before, span, blocks)
+            self._loops.run(span, blocks, partial(self._run, self._looped))
+        self._run(after, span, blocks)
 
-    def _advance_in_pieces(self, span: Span, blocks: Blocks, drop_frames: bool) -> Blocks:
-        ends_s = span.cuts(self._longest_block_s)
-        cutters = {name: cut_block(blocks[name], carried, ends_s) for name, carried in self.sources.items()}
-        pieces: dict[str, list[Block]] = {stage.name: [] for stage in self.stages}
-        for end_s in ends_s:
-            piece = {name: next(cutter) for name, cutter in cutters.items()}
-            for name, block in self._advance_once(Span(self.time_s, end_s), piece, drop_frames).items():
-                if len(block):
-                    pieces[name].append(block)
-        return {s.name: join_blocks(pieces[s.name], s.carries) for s in self.stages if s.carries}
+    def _catch_up(self, span: Span, blocks: Blocks) -> None:
+        kept = blocks.copy()
+        blocks |= {name: c.empty() for name, c in self.sources.items() if isinstance(c, Frames)}
+        self._go_round(span, blocks, [step for step in self._after if not isinstance(step.stage.node, Sink)])
+        blocks |= kept
+        self._run([step for step in self._after if isinstance(step.stage.node, Sink)], span, blocks)
 
     def _end_of(self, blocks: Blocks) -> float:
         for name, block in blocks.items():
@@ -208,6 +198,13 @@ def _plan(stages: list[Stage]) -> list[_Step]:
     needed = {name for step in loop_ends for name in (step.stage.name, *step.feeds[0])}
     after = max((row + 1 for row, stage in enumerate(stages) if stage.name in needed), default=0)
     return steps[:after] + loop_ends + steps[after:]
+
+
+def _phases(steps: list[_Step], loops: Loops) -> tuple[list[_Step], list[_Step], list[_Step]]:
+    """Split a round into the steps before the loops, in them, and after them."""
+    looped = [step for step in steps if step.stage.name in loops.members]
+    end = steps.index(looped[-1]) + 1 if looped else 0
+    return [step for step in steps[:end] if step.stage.name not in loops.members], looped, steps[end:]
 
 
 def _gather(blocks: Blocks, feeds: tuple[str, ...]) -> Block:

@@ -76,8 +76,7 @@ class Graph:
                     raise _port_error(name, port, "is not connected; wire a node to it")
                 for feeder in feeds:
                     self._check_feeder(name, port, feeder)
-        if not any(isinstance(node, Source) for node in self.nodes.values()):
-            raise StreamError("the graph has no source; add one to set its clock")
+        self._check_sources()
 
     def build(self) -> list[Stage]:
         """Check the graph and prepare its nodes. Return them in the order in which they run."""
@@ -101,6 +100,18 @@ class Graph:
             Stage(name, self.nodes[name], feeds[name], carries, routes[name].delay_s, name in loop_delays)
             for name, carries in formats.items()
         ]
+
+    def _check_sources(self) -> None:
+        sources = [(name, node) for name, node in self.nodes.items() if isinstance(node, Source)]
+        if not sources:
+            raise StreamError("the graph has no source; add one to set its clock")
+        for name, source in sources[1:]:
+            if source.keeps_own_time:
+                raise WiringError(
+                    f"node {name!r} keeps its own time, so it must be the graph's first source, and the only "
+                    "one of its kind; for two microphones, use two channels of one device",
+                    name,
+                )
 
     def _feeders(self, name: str) -> list[str]:
         return [feeder for feeds in self._wires[name].values() for feeder in feeds]

@@ -46,6 +46,14 @@ class Operator(Node):
     # a span's frames are dropped, so take times from the span and not from counting frames.
     process: Callable[..., Block]
 
+    @property
+    def quiet_until_s(self) -> float:
+        """The time before which it gives no event unless it is given one; infinity if it only answers.
+
+        A loop whose operators all say so is run from one event to the next, not in steps of its delay.
+        """
+        return 0.0
+
     def flush(self, end_s: float) -> Block | None:
         """Return the events still held back when the input ends, such as note-offs, stamped `end_s`."""
         return None
@@ -70,6 +78,7 @@ class Source(Endpoint):
     """Where a stream comes from. The first source of a graph sets its clock."""
 
     duration_s: float | None = None  # if known by the end of `open`
+    keeps_own_time: bool = False  # a device with a crystal of its own cannot follow another source
 
     def start(self) -> None:
         """Begin capturing. Called once all else is open; the clock's zero is now."""

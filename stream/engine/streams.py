@@ -120,7 +120,7 @@ def empty_block(carried: Format) -> Block:
 
 def split_block(block: Block, carried: Format, span: Span, time_s: float) -> tuple[Block, Block]:
     """Cut a block that covers `span` into what is known at a time, and the rest."""
-    known = _known(block, carried, time_s, span.end_s)
+    known = known_by(block, carried, time_s, span.end_s)
     return block[:known], block[known:]
 
 
@@ -128,7 +128,7 @@ def cut_block(block: Block, carried: Format, ends_s: Sequence[float]) -> Iterato
     """Cut a block into pieces that end at these times, the last of which is its own end."""
     start = 0
     for end_s in ends_s:
-        known = _known(block, carried, end_s, ends_s[-1])
+        known = known_by(block, carried, end_s, ends_s[-1])
         yield block[start:known]
         start = known
 
@@ -139,7 +139,8 @@ def join_blocks(blocks: Sequence[Block], carried: Format) -> Block:
     return [event for block in blocks for event in block]
 
 
-def _known(block: Block, carried: Format, time_s: float, block_end_s: float) -> int:
+def known_by(block: Block, carried: Format, time_s: float, block_end_s: float) -> int:
+    """Return how many of a block's frames or events are known at a time."""
     if isinstance(carried, Frames):
         return max(0, len(block) - carried.due(Span(time_s, block_end_s)))
     return bisect_right(block, time_s, key=event_time)

@@ -67,10 +67,12 @@ class Trial:
             if number == gap:
                 blocks = [block[:0] if isinstance(block, np.ndarray) else block for block in blocks]
             before = [fingerprint(block) for block in blocks]
+            quiet_until_s = self.operator.quiet_until_s
             outputs.append(self.operator.process(span, *blocks))
             if before != [fingerprint(block) for block in blocks]:
                 self.fail("inputs are not modified", f"`process` changed a block of {_during(span)}")
             self._check_block(outputs[-1], span, may_be_short=number == gap)
+            self._check_quiet(outputs[-1], blocks, quiet_until_s)
             snapshots.append(fingerprint(outputs[-1]))
         if snapshots != [fingerprint(block) for block in outputs]:
             self.fail("outputs are not reused", "a block changed after it was returned; return a new one")
@@ -104,6 +106,12 @@ class Trial:
         if not (carries := graph.build()[-1].carries):
             raise StreamError(f"{name} declares no `output`, so there is nothing to check")
         return carries
+
+    def _check_quiet(self, output: Block, blocks: list[Block], quiet_until_s: float) -> None:
+        if all(isinstance(block, list) for block in (output, *blocks)) and output:
+            earliest_s = min([quiet_until_s, *(block[0].time for block in blocks if block)])
+            if output[0].time < earliest_s - SAME_TIME_S:
+                self.fail("quiet when it says so", f"{output[0]} came unprompted before {quiet_until_s} s")
 
     def _check_block(self, block: Block, span: Span, may_be_short: bool = False) -> None:
         if isinstance(self.carries, Frames):

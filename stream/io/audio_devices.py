@@ -1,7 +1,5 @@
-"""Finds audio devices through PortAudio, and lets go of them without hanging."""
+"""Finds audio devices through PortAudio."""
 
-import atexit
-import threading
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,9 +7,8 @@ from typing import Any, Literal
 from stream.errors import StreamError
 from stream.io.jack import mute_jack
 from stream.io.names import choices, distinct, match_name
-from stream.io.native import muted_stderr
 
-CLOSE_TIMEOUT_S = 2.0
+MAX_LATENCY_S = 0.5  # some drivers state hours
 
 Direction = Literal["input", "output"]
 
@@ -26,6 +23,7 @@ class AudioDevice:
     rate_hz: int  # its default
     is_default: bool
     index: int  # PortAudio's, which changes when devices are plugged in
+    latency_s: float = 0.0  # the low one that it states; 0 if it states none
 
 
 def portaudio() -> Any:
@@ -56,7 +54,13 @@ def audio_devices(direction: Direction) -> list[AudioDevice]:
     default = sounddevice.default.device[direction]
     return [
         AudioDevice(
-            name, api, info[width], round(info["default_samplerate"]), info["index"] == default, info["index"]
+            name,
+            api,
+            info[width],
+            round(info["default_samplerate"]),
+            info["index"] == default,
+            info["index"],
+            _believable(info[f"default_low_{direction}_latency"]),
         )
         for name, api, info in zip(names, apis, found, strict=True)
     ]
@@ -72,11 +76,13 @@ def find_audio_device(part: str | None, direction: Direction) -> AudioDevice:
     raise StreamError(f"there is no default audio {direction}; {choices(devices)}")
 
 
-def close_stream(stream: Any) -> None:
-    """Close a PortAudio stream or, as that never returns once its server has died, abandon it."""
-    closer = threading.Thread(target=stream.close, name="closing audio", daemon=True)
-    with muted_stderr():
-        closer.start()
-        closer.join(CLOSE_TIMEOUT_S)
-    if closer.is_alive():
-        atexit.unregister(portaudio()._exit_handler)  # it would try again, and hang the interpreter's exit
+def has_audio_output() -> bool:
+    """Whether plain `audio` names an output here. It never raises."""
+    try:
+        return bool(find_audio_device(None, "output"))
+    except StreamError:
+        return False
+
+
+def _believable(latency_s: float) -> float:
+    return latency_s if 0 < latency_s <= MAX_LATENCY_S else 0.0

@@ -2,23 +2,19 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
 from stream.engine import Audio, Clock, FrameBlock, Source, Span
 from stream.errors import StreamError
-from stream.io.audio_devices import close_stream, find_audio_device, portaudio
-from stream.io.event_sources import IDLE_SPAN_S, POLL_S
-from stream.io.jack import JackWatch
-from stream.io.native import muted_stderr
+from stream.io.audio_devices import find_audio_device
+from stream.io.audio_link import AudioLink
+from stream.io.event_sources import IDLE_SPAN_S
 from stream.io.samples import SampleQueue, check_channels, check_rate
 
 DEFAULT_CHANNELS = 2  # ALSA's and PulseAudio's default devices claim 32 or more
 MAX_RING_S = 600.0
-MAX_STARVED_S = 6.0  # a synchronous JACK server can pause for 5 s when any of its clients is killed
-WATCH_EVERY_S = 0.5
+POLL_S = 0.00025  # finer than for events, as the clock is set by the moments at which samples are seen
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +29,7 @@ class AudioInput(Source):
 
     output = Audio
     live = True
+    keeps_own_time = True
 
     def __init__(
         self,
@@ -60,46 +57,32 @@ class AudioInput(Source):
         import rtmixer
 
         self._clock, self._queue = clock, SampleQueue(self._audio)
-        self._leads, self._starved_s, self._watched_s = False, 0.0, 0.0
+        self._starved_s = 0.0
         ring_frames = 1 << self._audio.count(self.ring_s).bit_length()
         self._ring = rtmixer.RingBuffer(self._audio.width * np.float32().itemsize, ring_frames)
-        with self._device_faults():
-            self._stream = rtmixer.Recorder(
-                device=self._device.index,
-                channels=max(self._channels),
-                samplerate=self._audio.rate_hz,
-                latency="low",
-            )
-        self._watch = JackWatch() if "JACK" in self._device.api else None
+        self._link = AudioLink(self._device, "input", int(self._audio.rate_hz), max(self._channels))
 
     def start(self) -> None:
         self._capture()
-        with self._device_faults():
-            self._stream.start()
+        self._link.start()
 
     def wait(self, until_s: float) -> float:
-        self._leads = True
         if self._queue.taken == self._queue.arrived:  # a fault comes after all that the device delivered
             self._await_samples()
         self._empty_ring()
         return self._audio.seconds(self._queue.arrived)
 
     def read(self, span: Span) -> FrameBlock:
-        if not self._leads:
-            raise StreamError(f"{self._name} keeps its own time, so it must be the graph's first source")
         return self._queue.take(span)
 
     def close(self) -> None:
-        close_stream(self._stream)
-        if self._watch:
-            self._watch.close()
+        self._link.close()
 
     def _capture(self) -> None:
-        self._capturing = self._stream.record_ringbuffer(self._ring, self._channels)
+        self._capturing = self._link.stream.record_ringbuffer(self._ring, self._channels)
 
     def _await_samples(self) -> None:
-        if self._has_gone():
-            raise StreamError(f"{self._name} has gone; check its cable or sound server, and start again")
+        self._link.check(self._starved_s, is_flowing=self._ring.read_available > 0)
         for _ in range(round(IDLE_SPAN_S / POLL_S)):
             if self._ring.read_available:
                 self._starved_s = 0.0
@@ -107,16 +90,8 @@ class AudioInput(Source):
             time.sleep(POLL_S)
         self._starved_s += IDLE_SPAN_S  # counted, not timed, so a suspended process does not blame the device
 
-    def _has_gone(self) -> bool:
-        if self._starved_s > MAX_STARVED_S or not (self._ring.read_available or self._stream.active):
-            return True
-        if self._watch and self._clock.wall_s() > self._watched_s + WATCH_EVERY_S:
-            self._watched_s = self._clock.wall_s()
-            return self._watch.client_lost(portaudio().query_devices(self._device.index)["name"])
-        return False
-
     def _empty_ring(self) -> None:
-        overflowed = self._capturing not in self._stream.actions  # rtmixer stops at a full ring
+        overflowed = self._capturing not in self._link.stream.actions  # rtmixer stops at a full ring
         samples = np.frombuffer(self._ring.read(), np.float32).reshape(-1, self._audio.width)
         self._queue.put(samples)
         if overflowed:
@@ -130,14 +105,3 @@ class AudioInput(Source):
         lost_s = max(0.0, self._clock.now_s() - gap_start_s)
         self._queue.put_silence(self._audio.count(lost_s))
         log.warning("%s overflowed: %.1f s from %.1f s on became silence", self._name, lost_s, gap_start_s)
-
-    @contextmanager
-    def _device_faults(self) -> Iterator[None]:
-        try:
-            with muted_stderr():
-                yield
-        except portaudio().PortAudioError as error:
-            raise StreamError(
-                f"cannot open {self._name} at {self._audio.rate_hz} Hz: {error.args[0]}; check that it is "
-                f"connected and free, and that it takes this rate (its own is {self._device.rate_hz} Hz)"
-            ) from error

@@ -1,36 +1,20 @@
-"""Control events from what people type or send, and the file that replays them."""
+"""The file that replays control events."""
 
 import math
 import re
-from typing import Any, get_args, get_type_hints
 
 import msgspec
 
 from stream.engine import Control, Event
+from stream.engine.controls import as_number, make_control
 from stream.engine.streams import event_time
 from stream.errors import StreamError, suggest
 from stream.io.event_sources import EventFile
 from stream.io.fields import event_name
 from stream.io.files import file_faults
 
-ACTIONS = get_args(get_type_hints(Control)["action"])
 COLUMNS = Control.__struct_fields__
 MAX_FILE_BYTES = 256 << 20  # it may be the log of a long run, with other events among the controls
-MAX_TIME_S = 7 * 24 * 3600
-
-
-def make_control(time: Any, action: Any, measure: Any = None) -> Control:
-    """Return a Control from loosely typed values, or raise ValueError with the reason."""
-    name: Any = str(action).strip().lower()
-    if name not in ACTIONS:
-        raise ValueError(f"there is no action {name[:40]!r}; {suggest(name[:40], ACTIONS)}")
-    if not 0 <= (time_s := _number(time)) <= MAX_TIME_S:
-        raise ValueError(f"the time must be from 0 to {MAX_TIME_S} seconds, not {time!r:.40}")
-    if measure is None and name != "goto":
-        return Control(time_s, name)
-    if not _number(measure).is_integer():
-        raise ValueError(f"{name} needs a whole measure number, as in 'goto 12'")
-    return Control(time_s, name, int(_number(measure)))
 
 
 class ControlFile(EventFile):
@@ -68,7 +52,7 @@ def _parse(line: str) -> Control | None:
     words = re.findall(r"""[^\s,;"']+""", line.partition("#")[0].lower())
     if not words or tuple(words) in (COLUMNS, COLUMNS[:2]):
         return None
-    if not 2 <= len(words) <= len(COLUMNS) or math.isnan(_number(words[0])):
+    if not 2 <= len(words) <= len(COLUMNS) or math.isnan(as_number(words[0])):
         raise ValueError(f"expected seconds and an action, as in '12.5 goto 17', not {line[:40]!r}")
     if words[1].isdigit():
         raise ValueError(f"write the time with a decimal point, as {words[0]}.{words[1]}")
@@ -84,10 +68,3 @@ def _parse_json(line: str) -> Control | None:
         if key not in COLUMNS:
             raise ValueError(f"a control has no field {key[:40]!r}; {suggest(key[:40], COLUMNS)}")
     return make_control(*map(fields.get, COLUMNS))
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan

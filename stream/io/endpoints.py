@@ -7,8 +7,10 @@ from stream.engine import Sink, Source
 from stream.errors import StreamError
 from stream.io.audio_file import AudioFile
 from stream.io.audio_input import AudioInput
+from stream.io.audio_output import AudioOutput
 from stream.io.audio_recorder import AudioRecorder
 from stream.io.controls import ControlFile
+from stream.io.keyboard import KeyboardInput
 from stream.io.midi_file import MidiFile
 from stream.io.midi_input import MidiInput
 from stream.io.midi_output import MidiOutput
@@ -20,11 +22,11 @@ AUDIO_ENDINGS = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".caf", ".oga
 AAC_ENDINGS = (".aac", ".m4a", ".mp4")
 MIDI_ENDINGS = (".mid", ".midi", ".kar", ".rmi", ".smf")
 CONTROL_ENDINGS = (".jsonl", ".txt")
-PORTS = "midi[:NAME], virtual[:NAME] or osc://HOST:PORT"
+PORTS = "audio[:NAME], midi[:NAME], virtual[:NAME] or osc://HOST:PORT"
 
 
 def source_for(spec: str, channels: list[int] | None = None) -> Source:
-    """Return the source for a file, `audio[:NAME]`, `midi[:NAME]`, `virtual[:NAME]` or `osc://HOST:PORT`.
+    """Return the source for a file, `keys`, or a port such as `audio[:NAME]` or `osc://HOST:PORT`.
 
     `channels` picks audio channels, counted from 1.
     """
@@ -40,11 +42,13 @@ def source_for(spec: str, channels: list[int] | None = None) -> Source:
 
 
 def sink_for(spec: str, overwrite: bool = False) -> Sink:
-    """Return the sink for a file, `-`, `midi[:NAME]`, `virtual[:NAME]` or `osc://HOST:PORT`.
+    """Return the sink for a file, `-`, `audio[:NAME]`, `midi[:NAME]`, `virtual[:NAME]` or `osc://HOST:PORT`.
 
     `overwrite` lets a recording replace an existing file.
     """
     kind, name = _split(spec)
+    if kind == "audio":
+        return AudioOutput(name)
     if kind in ("midi", "virtual"):
         return MidiOutput(name, virtual=kind == "virtual")
     if kind == "osc":
@@ -68,6 +72,8 @@ def _event_source(spec: str, kind: str, name: str | None) -> Source:
     if kind == "osc":
         host, port, prefix = _osc_address(spec)
         return OscInput(port, host, prefix)
+    if kind == "keys":
+        return KeyboardInput()
     if kind in MIDI_ENDINGS:
         return MidiFile(_path(spec))
     if kind in CONTROL_ENDINGS:
@@ -75,13 +81,13 @@ def _event_source(spec: str, kind: str, name: str | None) -> Source:
     if kind in AAC_ENDINGS:
         raise StreamError(f"{spec} is AAC or MP4, which cannot be read; convert it to WAV or FLAC")
     endings = " ".join(AUDIO_ENDINGS + MIDI_ENDINGS + CONTROL_ENDINGS)
-    raise StreamError(f"cannot read from {spec!r}; give a file ({endings}), audio[:NAME], {PORTS}")
+    raise StreamError(f"cannot read from {spec!r}; give a file ({endings}), keys, {PORTS}")
 
 
 def _split(spec: str) -> tuple[str, str | None]:
     """Return a kind of port and its name, or else a file's ending."""
     kind, _, name = spec.partition(":")
-    if kind.lower() in ("audio", "midi", "virtual", "osc"):
+    if kind.lower() in ("audio", "midi", "virtual", "osc", "keys"):
         return kind.lower(), name.strip() or None
     return Path(spec).suffix.lower(), None
 

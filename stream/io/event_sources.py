@@ -14,7 +14,8 @@ from stream.io.ticks import TICKS_PER_S, tick_after, tick_at
 
 # Drivers queue input in C, and we look at the queue this often. A Python callback would be sooner,
 # but it makes the driver wait for the GIL: on JACK that holds up audio too, and loses both.
-POLL_S = 0.00025
+# Each look costs a wake-up, and on JACK an answer leaves with the next period however soon it is ready.
+POLL_S = 0.001
 IDLE_SPAN_S = 0.005  # while nothing arrives, time passes in steps of this length
 
 

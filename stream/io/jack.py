@@ -5,7 +5,8 @@ from ctypes import c_char_p, c_int, c_ulong, c_void_p
 from functools import cache
 
 SYSTEM_JACK = "libjack.so.0"
-NO_START_SERVER, PORT_IS_OUTPUT = 0x01, 0x02
+NO_START_SERVER = 0x01
+PEER_PORTS = {"output": 0x01, "input": 0x02}  # the flag of the ports that our output or input is wired to
 ShutdownCallback = ctypes.CFUNCTYPE(None, c_void_p)
 
 
@@ -43,11 +44,11 @@ class JackWatch:
         if self._jack and self._client:
             self._jack.jack_on_shutdown(self._client, self._on_shutdown, None)
 
-    def client_lost(self, name: str) -> bool:
-        """Whether a client has no output port any more. Its listeners just hear silence."""
+    def client_lost(self, name: str, direction: str) -> bool:
+        """Whether a client has no port for our input or output any more, which just goes on in silence."""
         if self.server_lost or not (self._jack and self._client):
             return self.server_lost
-        if not (ports := self._jack.jack_get_ports(self._client, None, None, PORT_IS_OUTPUT)):
+        if not (ports := self._jack.jack_get_ports(self._client, None, None, PEER_PORTS[direction])):
             return True
         index, prefix = 0, f"{name}:".encode()
         while (port := ports[index]) and not port.startswith(prefix):

@@ -3,14 +3,17 @@
 import logging
 import re
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from stream.engine import Clock, Control, Event, Sink, Span
+from stream.engine.controls import make_control
 from stream.errors import StreamError
-from stream.io.controls import make_control
 from stream.io.event_sources import EventPort
 from stream.io.fields import event_name, plain, to_json
+from stream.io.timetable import Timetable
+from stream.osc import Osc
 
 LOOPBACK = "127.0.0.1"
 PREFIX = "/stream"
@@ -50,9 +53,14 @@ class _Link:
 
 
 class OscOutput(Sink):
-    """Sends each event as an OSC message, such as /stream/position, with its fields as arguments."""
+    """Sends each event as an OSC message, such as /stream/position, with its fields as arguments.
 
-    inputs: ClassVar = {"events": Event}
+    An `Osc` event goes as it is, at its due time. A pause, goto or panic on `control` cancels those
+    that are not yet due.
+    """
+
+    inputs: ClassVar = {"events": Event, "control": Control}
+    optional: ClassVar = ("control",)
     live = True
     may_block = False
 
@@ -64,23 +72,40 @@ class OscOutput(Sink):
 
         self._builder = OscMessageBuilder
         self._link.open()
+        self._timetable = Timetable(clock)
 
-    def process(self, span: Span, events: list[Event]) -> None:
+    def process(self, span: Span, events: list[Event], control: Sequence[Control] = ()) -> None:
+        stops_s = [event.time for event in control if event.action in ("pause", "goto", "panic")]
+        if stops_s:
+            self._timetable.cancel_from(stops_s[0])
         for event in events:
-            message = self._builder(f"{self._link.prefix}/{event_name(type(event))}")
-            for argument in _arguments(event):
-                message.add_arg(argument)
-            try:
-                self._link.socket.sendto(message.build().dgram, self._link.address)
-            except OSError as error:
-                self._link.warn(f"a message was not sent: {error.strerror}")
+            if not isinstance(event, Osc):
+                self._send(self._packet(f"{self._link.prefix}/{event_name(type(event))}", _arguments(event)))
+                continue
+            due_s = max(event.time, event.due or 0.0)
+            if not any(event.time < stop_s <= due_s for stop_s in stops_s):
+                self._timetable.add(due_s, partial(self._send, self._packet(event.address, event.arguments)))
+        self._timetable.reach(span.end_s)
 
     def close(self) -> None:
+        self._timetable.close()
         self._link.socket.close()
+
+    def _packet(self, address: str, arguments: Sequence[Any]) -> bytes:
+        message = self._builder(address)
+        for argument in arguments:
+            message.add_arg(argument)
+        return message.build().dgram
+
+    def _send(self, packet: bytes) -> None:
+        try:
+            self._link.socket.sendto(packet, self._link.address)
+        except OSError as error:
+            self._link.warn(f"a message was not sent: {error.strerror}")
 
 
 class OscInput(EventPort):
-    """Listens for the OSC messages /stream/start, /stream/pause, /stream/panic and /stream/goto MEASURE."""
+    """Listens for OSC messages that name an action, such as /stream/toggle or /stream/goto MEASURE."""
 
     output = Control
 

@@ -113,8 +113,9 @@ class Instrument:
             self._let_go(number, self._in_state(number, HELD))
 
     def _in_state(self, number: int, *states: int) -> Chosen:
-        in_state = np.logical_or.reduce([self._voices["state"] == state for state in states])
-        return np.logical_and(self._voices["channel"] == number, in_state)
+        chosen: Chosen = np.logical_or.reduce([self._voices["state"] == state for state in states])
+        chosen &= self._voices["channel"] == number
+        return chosen
 
     def _damp(self, chosen: Chosen) -> None:
         for index in np.flatnonzero(chosen):

@@ -75,3 +75,13 @@ def test_the_clock_follows_a_drifting_crystal_through_jitter_and_a_stall(drift):
         clock.observe(time_s)
         errors_s.append(clock.to_wall(time_s) - truth_s(time_s))
     assert np.abs(errors_s[100:]).max() < 0.001
+
+
+@pytest.mark.parametrize("lost_s", [0.005, 0.1, 3600.0])
+def test_the_clock_finds_its_place_soon_after_time_is_lost(lost_s):
+    chance, wall_s = np.random.default_rng(0), [100.0]
+    clock = Clock(lambda: wall_s[0])
+    for time_s in np.arange(1, 150) / 100:
+        wall_s[0] = 100 + time_s + lost_s * (time_s > 1) + chance.exponential(0.0005)
+        clock.observe(time_s)
+    assert clock.to_wall(2.0) == pytest.approx(102 + lost_s, abs=0.001)

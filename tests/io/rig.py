@@ -1,8 +1,11 @@
 """Small graphs around one source or sink."""
 
+import subprocess
+import sys
 import threading
 from concurrent.futures import Future
 from contextlib import contextmanager
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -94,3 +97,16 @@ def running(graph):
 def noise(frames, channels, seed=0):
     """Samples that are never zero, so that silence around them can be told apart."""
     return np.random.default_rng(seed).uniform(0.1, 0.5, (frames, channels)).astype(np.float32)
+
+
+@contextmanager
+def audio_echo(jack, delay_frames=0):
+    """Offer a stereo device called "echo", whose input is what its output was played."""
+    command = [sys.executable, "-m", "tests.io.jack_echo", "echo", delay_frames]
+    process = jack.spawn(*command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2])
+    assert process.stdout.readline() == "ready\n"
+    try:
+        yield process
+    finally:
+        process.stdin.close()
+        process.wait(PATIENCE_S)

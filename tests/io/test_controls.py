@@ -56,3 +56,8 @@ def test_a_mistake_names_its_line(tmp_path, line, cause):
 def test_as_a_second_source_it_keeps_its_times(tmp_path):
     write(JsonLines(path := tmp_path / "a.jsonl"), Control, CONTROLS)
     assert collect(ControlFile(path), leader=Listed([Midi.note_on(2.0, 60)])).events == CONTROLS[:2]
+
+
+def test_cue_and_toggle_replay(tmp_path):
+    (path := tmp_path / "cues.txt").write_text("1 Toggle\n2 cue")
+    assert collect(ControlFile(path)).events == [Control(1.0, "toggle"), Control(2.0, "cue")]

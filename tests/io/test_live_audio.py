@@ -107,7 +107,12 @@ def test_a_killed_server_is_one_line_for_each_kind_of_port(doomed_jack, tmp_path
     note = b"\x01\x90\x3c\x40"
     flood.write_bytes(b"MThd\0\0\0\6\0\0\0\1\x03\xe8MTrk" + (400_000).to_bytes(4) + note * 100_000)
     runs = []
-    for ends in [("audio:system", take), ("virtual", tmp_path / "take.mid"), (flood, "virtual")]:
+    for ends in [
+        ("audio:system", take),
+        ("audio:system", "audio:system"),
+        ("virtual", tmp_path / "take.mid"),
+        (flood, "virtual"),
+    ]:
         runs.append(doomed_jack.spawn(sys.executable, "-c", RECORD, *ends))
         assert runs[-1].stdout.readline() == "running\n"
     doomed_jack.kill()

@@ -4,11 +4,12 @@ import pytest
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
-from stream.engine import Control, Event
+from stream.engine import Clock, Control, Event, Span
 from stream.errors import StreamError
-from stream.following.position import Position
 from stream.io import ControlFile, JsonLines, OscInput, OscOutput
 from stream.midi import Midi
+from stream.osc import Osc
+from stream.spectrum.level import Level
 from tests.io.rig import Collect, Listed, collect, opened, running, wired, write
 from tests.jack import PATIENCE_S, wait_for
 
@@ -35,10 +36,10 @@ def packet(address, *arguments):
 
 
 def test_events_go_to_the_address_of_their_kind(peer):
-    events = [Position(0.5, 4.0, 2, 1.5, 96.0, 0.75), Control(0.5, "pause"), Midi.note_on(1.0, 60)]
+    events = [Level(0.5, -6.5), Control(0.5, "pause"), Midi.note_on(1.0, 60)]
     write(OscOutput(port=peer.getsockname()[1]), Event, events)
     assert [(m.address, m.params) for m in (OscMessage(peer.recv(1024)) for _ in events)] == [
-        ("/stream/position", [0.5, 4.0, 2, 1.5, 96.0, 0.75]),
+        ("/stream/level", [0.5, -6.5]),
         ("/stream/control", [0.5, "pause"]),
         ("/stream/midi", [1.0, 0x90, 60, 64]),
     ]
@@ -68,3 +69,28 @@ def test_a_port_in_use_is_one_line(peer):
 def test_bad_options_are_refused(options):
     with pytest.raises(StreamError, match="an OSC"):
         OscOutput(**options)
+
+
+def test_an_osc_event_goes_as_it_is_when_it_is_due(peer):
+    wall_s = [0.0]
+    output, clock = OscOutput(port=peer.getsockname()[1]), Clock(lambda: wall_s[0])
+    cues = [Osc(0, "/late", due=2.0), Osc(0, "/cancelled", due=9.0), Osc(0, "/mix", (1, 0.5, "wet", True))]
+    with opened(output, Osc, Control, clock=clock):
+        output.process(Span(0, 0), cues, [])
+        assert peer.recv(1024) == packet("/mix", 1, 0.5, "wet", True)
+        wall_s[0] = 2.0
+        assert peer.recv(1024) == packet("/late")
+        answer = [Osc(2.5, "/too", due=4.0), Osc(3.0, "/answer", due=9.5)]
+        output.process(Span(0, 10), answer, [Control(3.0, "goto", 1)])
+        assert peer.recv(1024) == packet("/answer")
+
+
+def test_a_table_writes_an_osc_event(tmp_path):
+    write(JsonLines(path := tmp_path / "a.jsonl"), Osc, [Osc(0.5, "/mix", (1, "wet"))])
+    assert '"address":"/mix","arguments":[1,"wet"]' in path.read_text()
+
+
+@pytest.mark.parametrize(("address", "arguments"), [("mix", ()), ("/a b", ()), ("/mix", ({},))])
+def test_what_osc_cannot_carry_is_refused(address, arguments):
+    with pytest.raises(StreamError, match="an OSC"):
+        Osc(0.0, address, arguments)
