@@ -1,0 +1,60 @@
+"""How numba kernels are declared, cached and made ready before the first block."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from functools import cache
+from inspect import getfile
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy", "nogil": True}
+
+log = logging.getLogger(__name__)
+
+
+def kernel(function: Function) -> Function:
+    """Declare a kernel that Python calls. It is cached on disk; `ready` must come before its first call."""
+    # numba notices edits only to a kernel's own file, but a kernel takes in helpers and constants
+    # from its neighbours. Its cache is filed under its name, so the name vouches for all of them.
+    function.__qualname__ += f"_{_fingerprint(Path(getfile(function)).parent):08x}"
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Declare a part of a kernel. It allocates nothing, so it is spared the counting of references."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def ready(function: Any, *arguments: Any) -> None:
+    """Load or compile a kernel for arguments like these, and pin it: others are an error, not a stall."""
+    if function.signatures:
+        return
+    with event.install_listener("numba:compile", _Notice()):
+        function.compile(tuple(map(numba.typeof, arguments)))
+    function.disable_compile()
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    def on_start(self, _event: object) -> None:
+        _say_compiling()
+
+    def on_end(self, _event: object) -> None:
+        pass
+
+
+@cache
+def _say_compiling() -> None:
+    log.info("compiling for this processor; this happens once, and later runs start at once")
+
+
+@cache
+def _fingerprint(folder: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
