@@ -7,7 +7,11 @@ from collections.abc import Sequence
 # In the order of `--help`. The module stream.cli.NAME has a function NAME, and imports nothing
 # heavy until that is called.
 COMMANDS = [
+    "demo",
+    "follow",
+    "accompany",
     "devices",
+    "soundcheck",
     "run",
     "check",
 ]

@@ -6,7 +6,7 @@ from stream.engine.delay import Delay
 from stream.engine.engine import Engine
 from stream.engine.faults import NodeError
 from stream.engine.graph import Graph, Stage
-from stream.engine.nodes import Input, Node, Operator, Sink, Source
+from stream.engine.nodes import Collector, Input, Node, Operator, Sink, Source
 from stream.engine.runner import Report, run
 from stream.engine.streams import Audio, Control, Event, FrameBlock, Frames, Span
 from stream.engine.timing import Timing
@@ -15,6 +15,7 @@ from stream.engine.trial import ContractError
 __all__ = [
     "Audio",
     "Clock",
+    "Collector",
     "ContractError",
     "Control",
     "Delay",

@@ -54,6 +54,11 @@ class Operator(Node):
         """
         return 0.0
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether it has more to play of its own accord. If so, a file that ends is followed by silence."""
+        return False
+
     def flush(self, end_s: float) -> Block | None:
         """Return the events still held back when the input ends, such as note-offs, stamped `end_s`."""
         return None
@@ -106,6 +111,19 @@ class Sink(Endpoint):
 
     # process(span, *blocks), as for an operator, but returning nothing.
     process: Callable[..., None]
+
+
+class Collector(Sink):
+    """Keeps a run's events in a list, `events`, for the caller to look at afterwards."""
+
+    inputs: ClassVar = {"events": Event}
+    may_block = False
+
+    def open(self, clock: Clock) -> None:
+        self.events: list[Any] = []
+
+    def process(self, span: Span, events: list[Event]) -> None:
+        self.events += events
 
 
 class Input(Source):

@@ -16,15 +16,16 @@ from stream.engine.clock import Clock
 from stream.engine.engine import Engine
 from stream.engine.faults import blame, blaming
 from stream.engine.graph import Graph
-from stream.engine.nodes import Endpoint, Input, Sink, Source
+from stream.engine.nodes import Endpoint, Input, Operator, Sink, Source
 from stream.engine.outbox import Outbox
 from stream.engine.signals import StopSignals
-from stream.engine.streams import Frames, Span
+from stream.engine.streams import Frames, Span, silent_block
 from stream.engine.timing import Timing
 from stream.errors import StreamError
 
 FILE_BLOCK_S = 1.0  # long enough to hide the cost of a block, short enough to stop promptly
 PACED_BLOCK_S = 0.002  # a file played in wall time goes out no more than this late
+PLAY_OUT_BLOCK_S = 0.005
 CATCH_UP_BLOCK_S = 0.25  # a backlog is worked off in blocks of this length
 MAX_BACKLOG_S = 2.0  # past this, a backlog that keeps growing is dropped
 GROWING_BLOCKS = 3  # one stall makes it grow once; growing this often in a row is overload
@@ -141,7 +142,10 @@ class _Run:
         total_s = min(self.leader.duration_s or math.inf, self.limit_s)
         while self.engine.time_s < self.limit_s and self._has_outlet():
             stopping = self.stop.is_set()
-            if (stopping and not self.leader.live) or (ready_s := self._await_input()) is None:
+            if stopping and not self.leader.live:
+                return
+            if (ready_s := self._await_input()) is None:
+                self._play_out()
                 return
             backlog_s = ready_s - self.engine.time_s
             if stopping:  # what a device has captured so far still belongs in the recording
@@ -153,6 +157,18 @@ class _Run:
                 self._advance(min(ready_s, self.engine.time_s + CATCH_UP_BLOCK_S) if self.live else ready_s)
             if progress:
                 progress(self.engine.time_s, total_s if total_s < math.inf else None)
+
+    def _play_out(self) -> None:
+        """Go on in silence after the input has ended, as for a postlude, until operators have finished."""
+        engine = self.engine
+        operators = [stage.node for stage in engine.stages if isinstance(stage.node, Operator)]
+        while any(node.unfinished for node in operators) and engine.time_s < self.limit_s:
+            span = Span(engine.time_s, min(engine.time_s + PLAY_OUT_BLOCK_S, self.limit_s))
+            if self.stop.wait(span.end_s - self.clock.now_s() if self.live else 0) or not self._has_outlet():
+                return
+            engine.advance(
+                span, {name: silent_block(carried, span) for name, carried in engine.sources.items()}
+            )
 
     def _await_input(self) -> float | None:
         time_s = self.engine.time_s

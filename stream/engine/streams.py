@@ -118,6 +118,10 @@ def empty_block(carried: Format) -> Block:
     return carried.empty() if isinstance(carried, Frames) else []
 
 
+def silent_block(carried: Format, span: Span) -> Block:
+    return np.zeros((carried.due(span), carried.width), np.float32) if isinstance(carried, Frames) else []
+
+
 def split_block(block: Block, carried: Format, span: Span, time_s: float) -> tuple[Block, Block]:
     """Cut a block that covers `span` into what is known at a time, and the rest."""
     known = known_by(block, carried, time_s, span.end_s)

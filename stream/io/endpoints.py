@@ -41,6 +41,10 @@ def source_for(spec: str, channels: list[int] | None = None) -> Source:
     return source
 
 
+def is_audio(spec: str) -> bool:
+    return _split(spec)[0] in ("audio", *AUDIO_ENDINGS)
+
+
 def sink_for(spec: str, overwrite: bool = False) -> Sink:
     """Return the sink for a file, `-`, `audio[:NAME]`, `midi[:NAME]`, `virtual[:NAME]` or `osc://HOST:PORT`.
 

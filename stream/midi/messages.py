@@ -5,6 +5,7 @@ from typing import Self
 from stream.engine import Event
 
 NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROL_CHANGE, PROGRAM_CHANGE, SYSTEM = 0x80, 0x90, 0xA0, 0xB0, 0xC0, 0xF0
+PERCUSSION_CHANNEL = 10
 
 
 class Midi(Event, frozen=True):

@@ -1,6 +1,6 @@
 """A score as written: its notes in concert pitch, on one axis of quarter notes."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -163,6 +163,16 @@ class Score:
         raise self._error(
             f"there is no measure {measure}; they run from {min(numbers)} to {max(numbers)}{gaps}"
         )
+
+    def quarter_at(self, measure: int, beat: float) -> float:
+        """Return the quarter of a beat, counted as `locate` counts it."""
+        start_quarter = self.quarter_of(measure)
+        for piece in self.measures[bisect_left(self.measures, start_quarter, key=attrgetter("quarter")) :]:
+            if piece.number != measure:
+                break
+            if 0 <= (into := (beat - piece.first_beat) * piece.beat_quarters) < piece.duration_quarters:
+                return piece.quarter + into
+        raise self._error(f"measure {measure} has no beat {beat:g}; beats count from 1")
 
     def _error(self, message: str) -> StreamError:
         return StreamError(f"{self.path}: {message}" if self.path else message)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream.kernels import ready
-from stream.midi.messages import CONTROL_CHANGE, PROGRAM_CHANGE, Midi
+from stream.midi.messages import CONTROL_CHANGE, PERCUSSION_CHANNEL, PROGRAM_CHANGE, Midi
 from stream.midi.sounding import ALL_NOTES_OFF, ALL_SOUND_OFF, SUSTAIN
 from stream.synth.timbres import drum_tone, pitched_tone
 from stream.synth.voices import CEILING, NOTHING, VOICE, Samples, excite, glide, sound
@@ -14,7 +14,6 @@ from stream.synth.voices import CEILING, NOTHING, VOICE, Samples, excite, glide,
 POLYPHONY = 48
 SPARE_VOICES = 32  # in which stolen notes fade out
 FADE_S = 0.003  # as quick as a note can stop or change its level without a click
-PERCUSSION = 10
 VOLUME, EXPRESSION, RESET_CONTROLLERS = 7, 11, 121
 USUAL_VOLUME = 100
 
@@ -40,7 +39,8 @@ class _Channel:
 class Instrument:
     """Sixteen channels that share one set of voices."""
 
-    def __init__(self, rate_hz: int) -> None:
+    def __init__(self, rate_hz: int, tuning_hz: float) -> None:
+        self._retuning = tuning_hz / 440
         self._rate_hz, self._peak = rate_hz, CEILING
         self._channels = {number: _Channel() for number in range(1, 17)}
         self._voices = np.zeros(POLYPHONY + SPARE_VOICES, VOICE)
@@ -64,13 +64,13 @@ class Instrument:
             self._control(channel, message.data[1], message.data[2])
 
     def _press(self, number: int, pitch: int, velocity: int) -> None:
-        channel, is_drum = self._channels[number], number == PERCUSSION
+        channel, is_drum = self._channels[number], number == PERCUSSION_CHANNEL
         self._damp(self._in_state(number, PEDALLED) & (self._voices["pitch"] == pitch))
         index = self._make_room()
         self._voices[index] = np.zeros((), VOICE)
         voice = self._voices[index]
         tone = drum_tone(pitch, velocity) if is_drum else pitched_tone(channel.program, pitch, velocity)
-        excite(voice, tone, self._rate_hz)
+        excite(voice, tone, self._rate_hz / (1 if is_drum else self._retuning))
         voice["channel"], voice["pitch"], voice["seed"] = number, pitch, pitch << 20
         voice["goal"], voice["state"] = channel.gain, RINGING if is_drum else HELD
 

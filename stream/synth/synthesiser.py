@@ -10,6 +10,7 @@ from stream.engine.streams import event_time
 from stream.errors import StreamError
 from stream.midi.messages import Midi
 from stream.midi.schedule import Schedule
+from stream.spectrum.bands import check_tuning
 from stream.synth.instrument import Instrument
 from stream.synth.voices import Samples
 
@@ -22,18 +23,20 @@ class Synthesiser(Operator):
 
     Messages with a due time sound `advance_s` early, if they are known by then, to make up for the
     way to the listener. A pause, goto or panic on `control` cancels what is waiting and damps every note.
+    `tuning_hz` is the pitch of the A above middle C.
     """
 
     inputs: ClassVar = {"midi": Midi, "control": Control}
     optional: ClassVar = ("control",)
     output = Audio
 
-    def __init__(self, rate_hz: int = 48_000, advance_s: float = 0.0) -> None:
+    def __init__(self, rate_hz: int = 48_000, advance_s: float = 0.0, tuning_hz: float = 440.0) -> None:
+        check_tuning(tuning_hz)
         if not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
             raise StreamError(f"rate_hz must be from {RATES_HZ[0]} to {RATES_HZ[1]}, not {rate_hz}")
         if not 0 <= advance_s <= MAX_ADVANCE_S:
             raise StreamError(f"advance_s must be from 0 to {MAX_ADVANCE_S:g} second, not {advance_s}")
-        self.rate_hz, self.advance_s = rate_hz, advance_s
+        self.rate_hz, self.advance_s, self.tuning_hz = rate_hz, advance_s, tuning_hz
         self._audio = Audio(rate_hz)
 
     def prepare(self, midi: type[Midi], control: type[Control] | None = None) -> Audio:
@@ -41,7 +44,7 @@ class Synthesiser(Operator):
         return self._audio
 
     def reset(self) -> None:
-        self._schedule, self._instrument = Schedule(), Instrument(self.rate_hz)
+        self._schedule, self._instrument = Schedule(), Instrument(self.rate_hz, self.tuning_hz)
 
     def process(self, span: Span, midi: list[Midi], control: list[Control]) -> FrameBlock:
         first, done = self._audio.count(span.start_s), 0

@@ -46,12 +46,12 @@ Samples = NDArray[np.float32]
 _PHASES = np.exp(1j * np.pi * np.arange(PARTIALS) ** 2 / 7)
 
 
-def glide(time_s: float, rate_hz: int) -> float:
+def glide(time_s: float, rate_hz: float) -> float:
     """Return the share of the way to go each sample, for this time constant."""
     return -math.expm1(-1 / (time_s * rate_hz))
 
 
-def excite(voice: Voice, tone: Tone, rate_hz: int) -> None:
+def excite(voice: Voice, tone: Tone, rate_hz: float) -> None:
     """Start a tone on a voice that is all zeros."""
     used = len(tone.frequencies_hz)
     radians = 2 * np.pi * tone.frequencies_hz / rate_hz

@@ -1,0 +1,156 @@
+"""What a frame of pitch probabilities costs each path.
+
+A path says how old its onset is, and so which phase each of its notes should be in. It earns the log
+of how much likelier the detector's output is in that case than in general.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream.engine import FrameBlock
+from stream.following.belief import report
+from stream.following.costs import AudioCosts
+from stream.following.detector import HELD, PHASE_EDGES_S, PHASES, SILENT
+from stream.following.jumps import propose_landings
+from stream.following.onsets import PITCHES, Lists, Onsets, Records
+from stream.following.pitch_sets import NONE, only
+from stream.following.pruning import select
+from stream.following.search import Search
+from stream.following.steps import propose
+from stream.kernels import helper, kernel
+from stream.spectrum.bands import LOWEST_PITCH, SEMITONES
+
+OCTAVE = 12
+HEARD_PHASE = 1  # by which a note is usually beyond doubt
+# A path enters an onset on the first frame that can show it: on average, half a hop into its first phase.
+ENTRY_LAG_S = PHASE_EDGES_S[0] + 0.005
+
+Table = NDArray[np.float32]
+
+
+class Listener(NamedTuple):
+    costs: AudioCosts
+    beginning: Lists
+    held: Lists
+    ornaments: Lists
+    mixing: Table  # by (expected phase, detected phase): turns probabilities into likelihood ratios
+    weights: Table  # by (notes in the chord, phase)
+    octave: float  # the chance that a note is heard an octave up, and again down
+    ratios: Table  # workspace, by pitch
+    support: Table  # workspace, by (expected phase, pitch): logarithms of the ratios
+    fresh: NDArray[np.uint64]  # of length 1: the pitches that had just begun one frame ago
+
+
+def new_listener(onsets: Onsets, costs: AudioCosts) -> Listener:
+    ages = np.arange(HELD)
+    mixing = np.zeros((SILENT, PHASES), np.float32)
+    mixing[:HELD, :HELD] = costs.blur ** np.abs(ages - ages[:, None]) / (
+        np.diff(PHASE_EDGES_S) / 0.02 * costs.bias
+    )
+    mixing[:HELD, HELD:] = costs.unheard * costs.unheard_held, costs.unheard
+    mixing[HELD, :SILENT] = np.array([costs.restruck, costs.restruck, 0.5, 1, 1]) / costs.held_bias
+    mixing[HELD, SILENT] = costs.faded
+    weights = (
+        np.array([costs.w0, costs.w1, costs.w2, costs.w3, costs.w4])
+        / np.arange(PITCHES + 1).clip(1)[:, None] ** costs.chord_power
+    )
+    return Listener(
+        costs,
+        onsets.beginning,
+        onsets.held,
+        onsets.ornaments,
+        mixing,
+        weights.astype(np.float32),
+        costs.single_line_octave if onsets.single_line else costs.octave,
+        np.zeros(SEMITONES + 2 * OCTAVE, np.float32),
+        np.zeros((SILENT, PITCHES), np.float32),
+        np.zeros(1, np.uint64),
+    )
+
+
+@kernel
+def follow_frames(
+    search: Search, listener: Listener, times_s: NDArray[np.float64], frames: FrameBlock, readings: Records
+) -> int:
+    """Take frames through the recursion. Return how many readings that gave."""
+    state, costs, count = search.state[0], listener.costs, 0
+    for index, now_s in enumerate(times_s):
+        chances = frames[index].reshape(PHASES, SEMITONES)
+        _weigh_pitches(listener, chances)
+        propose(search, now_s, _above(chances[0], costs.likely))
+        _propose_landings(search, now_s, chances[0], costs.sure)
+        for path in search.proposals[: state.proposals]:
+            path.cost -= _support(listener, path.onset, now_s - path.entered_s)
+        fresh = _above(chances[HEARD_PHASE], costs.heard)
+        heard, listener.fresh[0] = fresh & ~listener.fresh[0], fresh
+        select(search, now_s, heard)
+        count += report(search, now_s, heard, readings[count])
+    return count
+
+
+@helper
+def _above(chances: Table, least: float) -> np.uint64:
+    pitches = NONE
+    for index in range(SEMITONES):
+        if chances[index] > least:
+            pitches |= only(LOWEST_PITCH + index)
+    return pitches
+
+
+@helper
+def _propose_landings(search: Search, now_s: float, chances: Table, least: float) -> None:
+    tried = NONE
+    for index in range(SEMITONES):
+        if chances[index] > least:
+            propose_landings(search, now_s, LOWEST_PITCH + index, tried)
+            tried |= only(LOWEST_PITCH + index)
+
+
+@helper
+def _weigh_pitches(listener: Listener, chances: Table) -> None:
+    below, ratios, above = listener.ratios, listener.ratios[OCTAVE:], listener.ratios[2 * OCTAVE :]
+    octave = np.float32(listener.octave)
+    for expected in range(SILENT):
+        mixing, support = listener.mixing[expected], listener.support[expected, LOWEST_PITCH:]
+        for pitch in range(SEMITONES):
+            ratio = np.float32(0)
+            for phase in range(PHASES):
+                ratio += mixing[phase] * chances[phase, pitch]
+            ratios[pitch] = ratio
+        for pitch in range(SEMITONES):
+            support[pitch] = _log(
+                ratios[pitch] + octave * (below[pitch] + above[pitch] - ratios[pitch] - ratios[pitch])
+            )
+
+
+@helper
+def _log(value: np.float32) -> np.float32:
+    """Return the natural logarithm, to 3% for ratios within 1:100. Unlike libm's, it vectorises."""
+    root = math.sqrt(math.sqrt(math.sqrt(value)))
+    return np.float32(16) * (root - np.float32(1)) / (root + np.float32(1))
+
+
+@helper
+def _support(listener: Listener, onset: int, age_s: float) -> float:
+    phase = 0
+    while phase < HELD and age_s + ENTRY_LAG_S > PHASE_EDGES_S[phase + 1]:
+        phase += 1
+    beginning, support = listener.beginning, listener.support
+    weight = listener.weights[beginning.starts[onset + 1] - beginning.starts[onset], phase]
+    total = weight * _sum(support[phase], beginning, onset)
+    total += listener.costs.held_weight * _sum(support[HELD], listener.held, onset)
+    ornament = 0.0
+    for index in range(listener.ornaments.starts[onset], listener.ornaments.starts[onset + 1]):
+        ornament = max(ornament, support[HEARD_PHASE, listener.ornaments.items[index] % PITCHES])
+    return total + listener.costs.ornament_weight * ornament
+
+
+@helper
+def _sum(support: Table, pitches: Lists, onset: int) -> float:
+    total = 0.0
+    for index in range(pitches.starts[onset], pitches.starts[onset + 1]):
+        total += support[pitches.items[index]]
+    return total

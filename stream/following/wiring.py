@@ -1,0 +1,104 @@
+"""The nodes that lead from a source to a position, for a graph or for code that pushes its own input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from stream.engine import Audio, Control, Delay, Engine, Graph, Input
+from stream.errors import StreamError
+from stream.following.detector import PitchDetector
+from stream.following.echo import AudioEchoMask, MidiEchoFilter
+from stream.following.followers import AudioFollower, MidiFollower
+from stream.following.passage import ScoreLike
+from stream.following.position import Position
+from stream.midi import Midi
+from stream.spectrum import Spectrum
+
+# How long what is played takes to come round to the node that listens for it. Each is less than
+# the quickest echo: one through a MIDI cable, and the least sound that the detector can name.
+MIDI_FEEDBACK_S = 0.001
+AUDIO_FEEDBACK_S = 0.010
+
+
+def add_follower(
+    graph: Graph,
+    source: str,
+    score: ScoreLike,
+    *,
+    tuning_hz: float = 440.0,
+    control: Sequence[str] = (),
+    played: str | None = None,
+    latency_s: float = 0.0,
+    **options: Any,
+) -> str:
+    """Add all that is needed to follow a node's audio or MIDI, and return the follower's name.
+
+    `played` names a node whose notes may come back through the input, `latency_s` later, and are not
+    the player's. Other options are those of `MidiFollower`.
+    """
+    kind = graph.nodes[source].output
+    if kind is Audio:
+        heard = graph.add("pitches", PitchDetector(), graph.add("spectrum", Spectrum(tuning_hz), source))
+        if played:
+            feedback = graph.add("feedback", Delay(AUDIO_FEEDBACK_S), played)
+            heard = graph.add("echo", AudioEchoMask(latency_s), heard, feedback)
+        return graph.add("follower", AudioFollower(score, **options), heard, control)
+    if kind is not Midi:
+        raise StreamError("the input to follow must be audio or MIDI")
+    if played:
+        feedback = graph.add("feedback", Delay(MIDI_FEEDBACK_S), played)
+        source = graph.add("echo", MidiEchoFilter(latency_s), source, feedback)
+    return graph.add("follower", MidiFollower(score, **options), source, control)
+
+
+class Follower:
+    """Follows what your own code pushes in: MIDI, or audio if `rate_hz` is given. It has no thread.
+
+    Other options are `tuning_hz` and those of `MidiFollower`.
+
+    >>> from stream.score import Note, Score
+    >>> follower = Follower(Score.from_notes([Note(0, 1, 60), Note(1, 1, 64), Note(2, 1, 67)]))
+    >>> _ = follower.push(Midi.note_on(0.0, 60))
+    >>> follower.push(Midi.note_on(0.5, 64))[-1].beat
+    2.0
+    """
+
+    def __init__(
+        self, score: ScoreLike, rate_hz: int | None = None, channels: int = 1, **options: Any
+    ) -> None:
+        graph = Graph()
+        source = graph.add("input", Input(Midi if rate_hz is None else Audio(rate_hz, channels)))
+        control = graph.add("control", Input(Control))
+        self._name = add_follower(graph, source, score, control=[control], **options)
+        self._takes_audio = rate_hz is not None
+        self._engine = Engine(graph)
+
+    def push(self, heard: Any, time_s: float | None = None) -> list[Position]:
+        """Take a block of samples, a `Control`, or MIDI, and return the positions that it gave.
+
+        MIDI is a `Midi` event or a list of them; or, with `time_s`, a mido message or raw bytes.
+        """
+        if isinstance(heard, Control):
+            self._engine.push({"control": [heard]})
+            return []
+        block = heard if self._takes_audio else _as_events(heard, time_s)
+        positions: list[Position] = self._engine.push({"input": block})[self._name]
+        return positions
+
+    @property
+    def time_s(self) -> float:
+        """How far the input has got."""
+        return self._engine.time_s
+
+    def reset(self) -> None:
+        """Go back to time zero, and wait for the player again."""
+        self._engine.reset()
+
+
+def _as_events(heard: Any, time_s: float | None) -> Any:
+    if time_s is not None:
+        if getattr(heard, "is_meta", False):
+            return []
+        return [Midi(time_s, bytes(heard.bytes() if hasattr(heard, "bytes") else heard))]
+    if isinstance(heard, Midi | list):
+        return [heard] if isinstance(heard, Midi) else heard
+    raise StreamError("give `time_s` with a MIDI message, or make the follower with `rate_hz` to push audio")
