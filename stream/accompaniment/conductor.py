@@ -23,8 +23,8 @@ FIRST_BREATH_S = 1.0  # before an introduction starts by itself
 
 # Meeting the soloist. A note that is shared with them waits for theirs, by this many times the
 # usual error of prediction; less, the longer it takes to hear them and answer.
-PATIENCE = 6.0
-LEAST_PATIENCE_S = 0.06
+PATIENCE = 4.0
+LEAST_PATIENCE_S = 0.03
 IMPATIENCE = 3.0  # seconds of patience given up for each second of that delay
 MAX_ALONE_NOTES, MAX_ALONE_S = 2, 0.6  # of the soloist's that may be passed unheard, as if left out
 SILENCE_AFTER_S = 1.5  # of waiting in vain, when held notes are let go

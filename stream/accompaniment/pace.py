@@ -16,8 +16,8 @@ class Adaptation(NamedTuple):
     largest_step: float  # in log tempo: a note further off than this is rubato, and counts as this much
 
 
-SIGHT_READING = Adaptation(memory_s=0.8, largest_step=0.4)
-REHEARSED = Adaptation(memory_s=1.6, largest_step=0.3)  # the bends are known, so what is left is mostly noise
+SIGHT_READING = Adaptation(memory_s=0.8, largest_step=0.7)
+REHEARSED = Adaptation(memory_s=2.5, largest_step=0.5)  # the bends are known, so what is left is mostly noise
 HESITATION = 0.9  # in log tempo: later than this, the soloist paused, which says nothing of the pace
 ERROR_MEMORY_NOTES = 12
 FIRST_ERROR = 0.3

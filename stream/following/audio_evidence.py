@@ -45,18 +45,13 @@ class Listener(NamedTuple):
 
 
 def new_listener(onsets: Onsets, costs: AudioCosts) -> Listener:
-    ages = np.arange(HELD)
+    ages, lengths_s = np.arange(HELD), np.diff(PHASE_EDGES_S)
     mixing = np.zeros((SILENT, PHASES), np.float32)
-    mixing[:HELD, :HELD] = costs.blur ** np.abs(ages - ages[:, None]) / (
-        np.diff(PHASE_EDGES_S) / 0.02 * costs.bias
-    )
-    mixing[:HELD, HELD:] = costs.unheard * costs.unheard_held, costs.unheard
-    mixing[HELD, :SILENT] = np.array([costs.restruck, costs.restruck, 0.5, 1, 1]) / costs.held_bias
-    mixing[HELD, SILENT] = costs.faded
-    weights = (
-        np.array([costs.w0, costs.w1, costs.w2, costs.w3, costs.w4])
-        / np.arange(PITCHES + 1).clip(1)[:, None] ** costs.chord_power
-    )
+    # A longer phase is more often detected anyway, so detecting it says less.
+    mixing[:HELD, :HELD] = costs.attack_ratio * costs.blur ** np.abs(ages - ages[:, None]) * lengths_s[0] / lengths_s
+    mixing[:HELD, HELD:] = costs.unstruck_ratio, costs.unheard_ratio
+    mixing[HELD] = costs.held_ratios
+    weights = np.array(costs.phase_weights) / np.arange(PITCHES + 1).clip(1)[:, None] ** costs.chord_power
     return Listener(
         costs,
         onsets.beginning,
@@ -81,7 +76,7 @@ def follow_frames(
         chances = frames[index].reshape(PHASES, SEMITONES)
         _weigh_pitches(listener, chances)
         propose(search, now_s, _above(chances[0], costs.likely))
-        _propose_landings(search, now_s, chances[0], costs.sure)
+        _propose_landings(search, now_s, chances[0], costs.likely)
         for path in search.proposals[: state.proposals]:
             path.cost -= _support(listener, path.onset, now_s - path.entered_s)
         fresh = _above(chances[HEARD_PHASE], costs.heard)

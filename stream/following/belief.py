@@ -69,7 +69,7 @@ def _settle(search: Search, centre: int) -> None:
         if path.onset == state.onset and (chosen == NOWHERE or path.rank < search.paths[chosen].rank):
             chosen = index
     path = search.paths[chosen]
-    state.entered_s, state.confidence = path.entered_s, path.fit * math.sqrt(nearby / total)
+    state.entered_s, state.confidence = path.entered_s, min(1.0, path.fit / costs.full_fit) * math.sqrt(nearby / total)
     if path.fit > costs.settled_fit:
         _drop_anchor(search, path)
 

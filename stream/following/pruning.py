@@ -110,5 +110,7 @@ def _update_fit(search: Search, path: Record, now_s: float, heard: np.uint64) ->
     expected = here.ornaments | path.missed
     if now_s - path.entered_s < FRESH_S:
         expected |= here.accepted | search.onsets[max(path.onset - 1, 0)].accepted
+    else:  # vibrato or a bounced key can sound like the same note again, which is no sign either way
+        heard &= ~here.accepted
     notes = size(heard)
-    path.fit += (size(heard & expected) / notes - path.fit) * notes / (notes + search.costs.memory_notes)
+    path.fit += (size(heard & expected) - notes * path.fit) / (notes + search.costs.memory_notes)
