@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench accuracy peers
 
 demo: $(INSTALLED)
 	$(BIN)/stream demo
@@ -18,6 +18,13 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/pytest bench
+
+# These two read the folder that STREAM_DATA names. The peers are installed in .peers.
+accuracy: $(INSTALLED)
+	$(BIN)/python -m bench.accuracy
+
+peers: $(INSTALLED)
+	$(BIN)/python -m bench.peers
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "stream needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'

@@ -1,0 +1,1 @@
+"""Measures accuracy, speed against peers, and latency budgets."""

@@ -1,0 +1,26 @@
+"""Measures following and accompaniment, with default settings, on the data that STREAM_DATA names."""
+
+import argparse
+import sys
+
+from bench.duets import duets, duets_audio, rehearsal
+from bench.figures import report
+from bench.following import audio, confidence, midi, noise, real, repeats, room, sustained, tempo
+from bench.practice import practice, practice_audio
+
+STRAIGHT = (midi, audio, room, real, sustained, tempo, confidence, noise)
+REHEARSING = (repeats, practice, practice_audio, duets, duets_audio, rehearsal)
+SUITES = {suite.__name__.replace("_", "-"): suite for suite in STRAIGHT + REHEARSING}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; all if none")
+    names = parser.parse_args().suites or SUITES
+    if unknown := [name for name in names if name not in SUITES]:
+        parser.error(f"there is no suite {unknown[0]!r}; choose from {', '.join(SUITES)}")
+    return report((f"{name}: {SUITES[name].__doc__}", SUITES[name]()) for name in names)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
