@@ -1,8 +1,8 @@
 """Turns where the soloist is into when everything else should happen."""
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -15,6 +15,8 @@ from stream.errors import StreamError
 from stream.following.onsets import SAME_QUARTER, group_chords
 from stream.following.passage import Parts, ScoreLike, ScoreOperator
 from stream.following.position import Position
+from stream.score import Note
+from stream.score.route import Route
 
 LEAD_S = 0.015  # notes are decided this much early, so that one is never due in the middle of a block
 MAX_LATENCY_S = 1.0
@@ -32,9 +34,11 @@ FERMATA_SILENCE_AFTER_S = 10.0
 FERMATA_QUARTERS = 1.5  # added to a fermata in which the soloist rests
 
 # Believing the follower.
-LOST = 0.25  # the confidence below which it is ignored
-FOUND = 0.48  # and from which a jump is taken
-NEAR_NOTES, NEAR_S = 4, 0.8  # a move within either of these is a slip or a correction, and not a jump
+LOST = 0.35  # the confidence below which it is ignored
+FOUND = 0.6  # and from which a jump is taken
+NEAR_S = 0.8  # a move this short is a slip or a correction, and not a jump;
+NEAR_NOTES, NEAR_NOTES_S = 4, 2.4  # so is one onward within both of these
+SLOWEST_HEARING_S, HEARING_MEMORY_NOTES = 0.1, 8  # for the usual time from a note to its position
 
 
 class Conductor(ScoreOperator):
@@ -70,9 +74,9 @@ class Conductor(ScoreOperator):
         self.round_trip_s, self.wait, self.count_in = latency_s, wait, count_in
         part, paths = self.score.select(solo), [Path(path) for path in rehearsals or ()]
         self.reads = [*self.reads, *paths]
-        self._solo = [
-            c[0].quarter for c in group_chords(n for n in self.route.unfold(part.notes) if not n.grace)
-        ]
+        self._solo = _onsets(self.route, part.notes)
+        self._tutti = _onsets(self.route, self.score.notes + self.score.percussion)
+        self._written_landings = {_first_from(self._solo, choice.land) for choice in self.route.choices()}
         self._end = self.route.starts[-1] + 2 * SAME_QUARTER  # so that the last notes are let go
         self._fermatas = self.route.fermatas()
         self._pace = Pace(self, self._solo, Rehearsed(paths, part))
@@ -92,7 +96,8 @@ class Conductor(ScoreOperator):
         return self._plan is not None
 
     def process(self, span: Span, positions: list[Position], control: list[Control]) -> list[Plan]:
-        for event in sorted([*positions, *control], key=event_time) if control else positions:
+        events: list[Position | Control] = [*positions, *control]
+        for event in sorted(events, key=event_time):
             self._carry_on_until(event.time)
             if isinstance(event, Control):
                 self._obey(event)
@@ -106,17 +111,10 @@ class Conductor(ScoreOperator):
         """Wait at a place for the soloist or, if they rest there, for the time to begin alone."""
         self._plan: Plan | None = None
         self._soloist: Position | None = None
+        self._rumour: Position | None = None  # the last position, if it was far off and not believed
         self._place, self._alone_notes = unfolded, 0
-        resting = _first_from(self._solo, unfolded) > self._first_sound(unfolded) + SAME_QUARTER
+        resting = _first_from(self._solo, unfolded) > _first_from(self._tutti, unfolded) + SAME_QUARTER
         self._wake_s = begin_s if resting and not self._paused else math.inf
-
-    def _first_sound(self, unfolded: float) -> float:
-        notes = self.score.notes + self.score.percussion
-        quarter = self.route.written(unfolded)
-        ahead = min(
-            (note.quarter for note in notes if note.quarter > quarter - SAME_QUARTER), default=math.inf
-        )
-        return unfolded + ahead - quarter
 
     def _obey(self, control: Control) -> None:
         if control.action in ("pause", "panic"):
@@ -133,30 +131,52 @@ class Conductor(ScoreOperator):
 
     def _hear(self, position: Position) -> None:
         last = self._soloist
-        if (
-            last
-            and position.unfolded == last.unfolded
-            and (self._plan or position.onset < last.onset + NEAR_S)
-        ):
+        if last and self._is_repetition(last, position):
             return
         near = self._is_near(position.unfolded)
-        if position.confidence < (LOST if near else FOUND):
+        if position.confidence < LOST or not (near or self._is_jump_sure(position)):
             return
+        self._soloist, self._rumour = position, None
         onward = last is not None and position.unfolded > last.unfolded
-        if near and onward and last and not self._is_held(last.unfolded, position.unfolded):
+        if near and last and self._plan and not onward:
+            return  # the follower has corrected itself, and what was played cannot be unplayed
+        if near and last and onward and not self._is_held(last.unfolded, position.unfolded):
             self._pace.hear(last.unfolded, position.unfolded, position.onset - last.onset)
-            self._hearing_s += (min(position.time - position.onset, 0.1) - self._hearing_s) / 8
-        self._soloist, self._alone_notes = position, 0
-        change: Literal["on", "jump"] = "on" if near and (self._plan or onward) else "jump"
-        self._go(change, position.time, position.unfolded, position.onset)
+            hearing_s = min(position.time - position.onset, SLOWEST_HEARING_S)
+            self._hearing_s += (hearing_s - self._hearing_s) / HEARING_MEMORY_NOTES
+        self._alone_notes = 0
+        self._go(
+            "on" if near and (self._plan or onward) else "jump",
+            position.time,
+            position.unfolded,
+            position.onset,
+        )
+
+    def _is_repetition(self, last: Position, position: Position) -> bool:
+        """Whether the follower is saying the same again, and not that the soloist has restarted there."""
+        restarted = not self._plan and position.onset > last.onset + NEAR_S
+        return position.unfolded == last.unfolded and not restarted
 
     def _is_near(self, unfolded: float) -> bool:
-        notes = bisect_left(self._solo, unfolded - SAME_QUARTER) - bisect_left(
-            self._solo, self._place - SAME_QUARTER
-        )
+        notes = _index_from(self._solo, unfolded) - _index_from(self._solo, self._place)
         expected = self._plan.until if self._plan else self._place
         away_s = max(self._place - unfolded, unfolded - expected) * self._pace.quarter_s(self._place)
-        return away_s < NEAR_S or (0 <= notes <= NEAR_NOTES and away_s < 3 * NEAR_S)
+        return away_s < NEAR_S or (0 <= notes <= NEAR_NOTES and away_s < NEAR_NOTES_S)
+
+    def _is_jump_sure(self, position: Position) -> bool:
+        """While the music is flowing, a jump that the score has no sign for must hold for a second note."""
+        rumour, self._rumour = self._rumour, position
+        if position.confidence < FOUND:
+            return False
+        if not self._plan or position.unfolded in self._written_landings:
+            return True
+        notes = _index_from(self._solo, position.unfolded) - _index_from(
+            self._solo, (rumour or position).unfolded
+        )
+        return 0 < notes <= NEAR_NOTES
+
+    def _is_soloists(self, unfolded: float) -> bool:
+        return _first_from(self._solo, unfolded) < unfolded + SAME_QUARTER
 
     def _is_held(self, first: float, last: float) -> bool:
         return _first_after(self._fermatas, first) < last + SAME_QUARTER
@@ -165,10 +185,8 @@ class Conductor(ScoreOperator):
         self, change: Literal["on", "jump"], time_s: float, unfolded: float, at_s: float, count_in: int = 0
     ) -> None:
         """Lead on to the next place that needs a decision, and set the time to make it."""
-        until = min(
-            _first_after(places, unfolded) for places in (self._solo, self._fermatas, self._pace.changes)
-        )
-        until = min(until, self._end)
+        landmarks = self._solo, self._fermatas, self._pace.changes
+        until = min(self._end, *(_first_after(places, unfolded) for places in landmarks))
         quarter_s, lead_s = self._pace.quarter_s(unfolded), LEAD_S + self.round_trip_s
         self._plan = plan = Plan(time_s, change, unfolded, at_s, quarter_s, until, lead_s, count_in)
         self._out.append(plan)
@@ -183,7 +201,7 @@ class Conductor(ScoreOperator):
         held = self._is_held(plan.unfolded, plan.until)
         if plan.until == self._end:
             return math.inf
-        if _first_from(self._solo, plan.until) > plan.until + SAME_QUARTER:
+        if not self._is_soloists(plan.until):
             return FERMATA_QUARTERS * plan.quarter_s if held else 0.0
         if held or self.wait or not self._soloist or self._alone_notes >= MAX_ALONE_NOTES:
             return math.inf
@@ -202,9 +220,7 @@ class Conductor(ScoreOperator):
             elif self._resume_s == math.inf:
                 self._stop(self._wake_s)
             else:
-                self._alone_notes += (
-                    _first_from(self._solo, self._plan.until) < self._plan.until + SAME_QUARTER
-                )
+                self._alone_notes += self._is_soloists(self._plan.until)
                 self._go("on", self._wake_s, self._plan.until, self._resume_s)
 
     def _begin_alone(self, time_s: float) -> None:
@@ -224,10 +240,20 @@ class Conductor(ScoreOperator):
         self._plan, self._wake_s = None, math.inf
 
 
-def _first_after(places: Sequence[float], unfolded: float) -> float:
-    index = bisect_right(places, unfolded + SAME_QUARTER)
-    return places[index] if index < len(places) else math.inf
+def _index_from(places: Sequence[float], unfolded: float) -> int:
+    return bisect_left(places, unfolded - SAME_QUARTER)
 
 
 def _first_from(places: Sequence[float], unfolded: float) -> float:
-    return _first_after(places, unfolded - 2 * SAME_QUARTER)
+    index = _index_from(places, unfolded)
+    return places[index] if index < len(places) else math.inf
+
+
+def _first_after(places: Sequence[float], unfolded: float) -> float:
+    return _first_from(places, unfolded + 2 * SAME_QUARTER)
+
+
+def _onsets(route: Route, notes: Iterable[Note]) -> list[float]:
+    return [
+        chord[0].quarter for chord in group_chords(note for note in route.unfold(notes) if not note.grace)
+    ]

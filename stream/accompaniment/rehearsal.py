@@ -78,7 +78,9 @@ class Rehearsed:
                 if log - levels[-1] < math.log(LONGEST_STRETCH):
                     shapes[key].append(log - levels[-1])
         level = statistics.median(levels or [0.0])
-        return [math.exp(level + statistics.median(shapes.get(key, [0.0]))) for key in (*keys, None)]
+        return [math.exp(level + statistics.median(shapes.get(key, [0.0]))) for key in keys] + [
+            math.exp(level)
+        ]
 
 
 class RehearsalRecorder(Sink):

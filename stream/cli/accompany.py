@@ -125,8 +125,9 @@ def _add_output(
 
     graph, name = listening.graph, f"output {spec}"
     if takes(sink, Audio):
-        timing = (sink.rate_hz, latency_s) if isinstance(sink, AudioOutput) else ()
-        synthesiser = Synthesiser(*timing, tuning_hz=tuning_hz)
+        synthesiser = Synthesiser(tuning_hz=tuning_hz)
+        if isinstance(sink, AudioOutput):
+            synthesiser = Synthesiser(sink.rate_hz, latency_s, tuning_hz)
         graph.add(name, sink, graph.add(f"synthesiser {spec}", synthesiser, played, listening.control))
     elif takes(sink, Midi):
         if isinstance(sink, MidiOutput):

@@ -16,8 +16,8 @@ def follow(
             "-o",
             "--output",
             metavar="OUT",
-            help="Positions to a .csv or .jsonl file, - or osc://HOST:PORT; the input to a .wav or .mid file, "
-            "or to midi[:NAME]. May repeat. Without it, a live line in the terminal.",
+            help="Positions to a .csv or .jsonl file, - or osc://HOST:PORT; the input to a .wav or .mid "
+            "file, or to midi[:NAME]. May repeat. Without it, a live line in the terminal.",
         ),
     ] = None,
     part: Annotated[

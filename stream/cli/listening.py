@@ -108,7 +108,8 @@ def takes(sink: Sink, kind: object) -> bool:
 
 def _add_controls(graph: Graph, specs: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the new sources that give commands, and those that give MIDI."""
-    commands, pedals = [], []
+    commands: list[str] = []
+    pedals: list[str] = []
     for spec in specs:
         source = source_for(spec)
         if source.output not in (Control, Midi):

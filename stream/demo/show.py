@@ -19,7 +19,7 @@ from stream.score import Score, read_score
 from stream.synth import render
 
 ROOM_NOISE = 0.002
-BAR_MS = 5  # of the chart
+BAR_MS, LONGEST_BAR_MS = 5, 250  # of the chart
 
 
 class Outcome(NamedTuple):
@@ -61,14 +61,14 @@ def describe(outcome: Outcome) -> list[str]:
     lines.append("measure  tempo  furthest from the player")
     for measure in np.unique(measures).tolist():
         worst_ms = errors_ms[measures == measure].max()
-        lines.append(
-            f"{measure:7d}  {tempi.get(measure, 0):5.0f}  {worst_ms:4.0f} ms {'#' * round(min(worst_ms, 250) / BAR_MS)}"
-        )
+        bar = "#" * round(min(worst_ms, LONGEST_BAR_MS) / BAR_MS)
+        lines.append(f"{measure:7d}  {tempi.get(measure, 0):5.0f}  {worst_ms:4.0f} ms {bar}")
     struck = sum(message.is_note_on for message in outcome.accompaniment)
     return [
         *lines,
         "",
         f"Of {len(errors_ms)} notes, {np.mean(errors_ms <= 50):.0%} were found within 50 ms and "
         f"{np.mean(errors_ms <= 100):.0%} within 100 ms; the median was {np.median(errors_ms):.0f} ms.",
-        f"The accompanist played {struck} of its {len(score.without(SOLO).notes)} notes. The duet is in {outcome.duet}",
+        f"The accompanist played {struck} of its {len(score.without(SOLO).notes)} notes.",
+        f"The duet is in {outcome.duet}",
     ]

@@ -48,7 +48,9 @@ def new_listener(onsets: Onsets, costs: AudioCosts) -> Listener:
     ages, lengths_s = np.arange(HELD), np.diff(PHASE_EDGES_S)
     mixing = np.zeros((SILENT, PHASES), np.float32)
     # A longer phase is more often detected anyway, so detecting it says less.
-    mixing[:HELD, :HELD] = costs.attack_ratio * costs.blur ** np.abs(ages - ages[:, None]) * lengths_s[0] / lengths_s
+    mixing[:HELD, :HELD] = (
+        costs.attack_ratio * costs.blur ** np.abs(ages - ages[:, None]) * lengths_s[0] / lengths_s
+    )
     mixing[:HELD, HELD:] = costs.unstruck_ratio, costs.unheard_ratio
     mixing[HELD] = costs.held_ratios
     weights = np.array(costs.phase_weights) / np.arange(PITCHES + 1).clip(1)[:, None] ** costs.chord_power
@@ -78,7 +80,12 @@ def follow_frames(
         propose(search, now_s, _above(chances[0], costs.likely))
         _propose_landings(search, now_s, chances[0], costs.likely)
         for path in search.proposals[: state.proposals]:
-            path.cost -= _support(listener, path.onset, now_s - path.entered_s)
+            age_s = now_s - path.entered_s
+            support = _support(listener, path.onset, age_s)
+            over = age_s > max(
+                PHASE_EDGES_S[-1], min(costs.fading_s, search.onsets[path.onset].lasts * path.quarter_s)
+            )
+            path.cost -= max(support, 0.0) if over else support
         fresh = _above(chances[HEARD_PHASE], costs.heard)
         heard, listener.fresh[0] = fresh & ~listener.fresh[0], fresh
         select(search, now_s, heard)
@@ -140,7 +147,7 @@ def _support(listener: Listener, onset: int, age_s: float) -> float:
     ornament = 0.0
     for index in range(listener.ornaments.starts[onset], listener.ornaments.starts[onset + 1]):
         ornament = max(ornament, support[HEARD_PHASE, listener.ornaments.items[index] % PITCHES])
-    return total + listener.costs.ornament_weight * ornament
+    return float(total + listener.costs.ornament_weight * ornament)
 
 
 @helper

@@ -11,6 +11,7 @@ from stream.kernels import helper
 # Paths this near an onset tell one story, and differ only over the last few notes.
 BEHIND, AHEAD = 8, 12
 NEGLIGIBLE_RANK = 12.0
+UNEXPLAINED_NOTES = 4.0  # over which confidence drains away when no path is credible
 REPORT_EVERY_S = 0.1  # while input keeps coming and the position stands still
 
 READING = np.dtype(
@@ -26,7 +27,7 @@ def report(search: Search, now_s: float, heard: np.uint64, reading: Record) -> b
     if centre != NOWHERE:
         _settle(search, centre)
     elif heard:
-        state.confidence -= state.confidence / search.costs.memory_notes * 2
+        state.confidence -= state.confidence / UNEXPLAINED_NOTES
     if state.onset == NOWHERE or (state.onset == before and now_s < state.reported_s + REPORT_EVERY_S):
         return False
     state.reported_s = reading.time_s = now_s
@@ -40,16 +41,14 @@ def _credible_place(search: Search) -> int:
     state, costs = search.state[0], search.costs
     if not state.paths:
         return NOWHERE
-    adrift, best = (
-        costs.caution * _belief(search, min(state.left, state.stumbled)),
-        search.paths[state.best].onset,
-    )
+    adrift = costs.caution * _belief(search, min(state.left, state.stumbled))
+    best: int = search.paths[state.best].onset
     if state.onset != NOWHERE and _is_near(best, state.onset):
         return best if _tally(search, best) > adrift else NOWHERE
     at_home = _tally(search, state.onset) if state.onset != NOWHERE else 0.0
     if _tally(search, best) > costs.loyalty * at_home + adrift:
         return best
-    return state.onset if at_home > adrift else NOWHERE
+    return int(state.onset) if at_home > adrift else NOWHERE
 
 
 @helper
@@ -69,7 +68,8 @@ def _settle(search: Search, centre: int) -> None:
         if path.onset == state.onset and (chosen == NOWHERE or path.rank < search.paths[chosen].rank):
             chosen = index
     path = search.paths[chosen]
-    state.entered_s, state.confidence = path.entered_s, min(1.0, path.fit / costs.full_fit) * math.sqrt(nearby / total)
+    state.entered_s = path.entered_s
+    state.confidence = min(1.0, path.fit / costs.full_fit) * (nearby / total) ** costs.rival_power
     if path.fit > costs.settled_fit:
         _drop_anchor(search, path)
 
@@ -84,7 +84,7 @@ def _drop_anchor(search: Search, path: Record) -> None:
         kept = math.exp(-elapsed_s / costs.pace_memory_s)
         state.paced_quarters = state.paced_quarters * kept + quarters
         state.pace_s += (max(elapsed_s, 0.0) - state.pace_s * quarters) / state.paced_quarters
-        state.pace_doubt = costs.landing_doubt + (state.pace_doubt - costs.landing_doubt) * kept**4
+        state.pace_doubt = max(path.tempo_doubt, costs.landing_doubt)
     state.anchor, state.anchored_s = path.onset, path.entered_s
     state.entry, state.notes_since_anchor = NOWHERE, 0
 

@@ -36,6 +36,7 @@ class PathCosts(NamedTuple):
 
     # Breaking off.
     stumbling: float = 12.0
+    stumbled_note: float = 2.0  # each note that it lasts
     leaving: float = 5.5
     abruptly: float = 25.0  # more for leaving with no pause, as at a splice;
     pause_s: float = 0.7  # this falls to nothing once the next note is so long overdue
@@ -69,6 +70,7 @@ class PathCosts(NamedTuple):
     landing_fit: float = 0.3  # where it starts after a jump
     settled_fit: float = 0.45  # above this, a place is taken as known
     full_fit: float = 1.0  # what a faultless performance reaches
+    rival_power: float = 0.25  # confidence is fit times this power of a place's share of belief
 
 
 MIDI_PATHS = PathCosts()
@@ -133,6 +135,7 @@ class AudioCosts(NamedTuple):
     phase_weights: tuple[float, ...] = (0.45, 0.42, 0.28, 0.04, 0.04)
     held_weight: float = 0.018  # for notes begun before that onset
     ornament_weight: float = 0.1
+    fading_s: float = 3.0  # after this, or its written end, a note's silence does not count against a path
     chord_power: float = 0.25  # a chord's support is divided by this power of its size
 
     # Likelihood ratios for a note that should have just begun, if the detector is sure that it

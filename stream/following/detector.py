@@ -53,7 +53,7 @@ class PitchDetector(Operator):
     def process(self, span: Span, spectrum: FrameBlock) -> FrameBlock:
         pitches = np.empty((len(spectrum), self._pitches.width), np.float32)
         if len(spectrum):
-            _detect(self._network, self._state, np.require(spectrum, np.float32, "CW"), pitches)
+            _detect(self._network, self._state, np.require(spectrum, np.float32, ["C", "W"]), pitches)
         return pitches
 
     def reset(self) -> None:
@@ -108,7 +108,7 @@ def _softmax(scores: Values, chances: Values) -> None:
 
 @helper
 def _exp(power: np.float32) -> np.float32:
-    """Return e to a power of at most 0, as (1 + x/1024)^1024: close enough, and unlike libm's it vectorises."""
+    """Return e to a power of at most 0, as (1 + x/1024)^1024. Unlike libm's, it vectorises."""
     value = np.float32(1) + max(power, np.float32(-30)) / np.float32(1024)
     for _ in range(10):
         value *= value

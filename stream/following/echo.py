@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream.engine import FrameBlock, Operator, Span
 from stream.following.detector import HELD, PHASES, SILENT, Pitches
+from stream.kernels import helper, kernel, ready
 from stream.midi import Midi
 from stream.midi.messages import PERCUSSION_CHANNEL
 from stream.spectrum.bands import LOWEST_PITCH, SEMITONES
@@ -16,86 +18,106 @@ MIDI_ECHO_S = 0.1  # how much later than expected a keyboard may echo a note
 # The time around a note's expected arrival in which the detector would call it new: its attack, and
 # a margin for a latency that was not measured.
 EARLY_S, LATE_S = 0.02, 0.22
-# How much of an attack to believe, by distance in semitones from one's own note. The detector
-# sometimes hears a note an octave or a twelfth from where it is.
-BELIEVED = {0: 0.0, 12: 0.3, -12: 0.5, 19: 0.5}
-
-
-class _Sent(NamedTuple):
-    known_s: float
-    arrives_s: float
-    message: Midi
+RING_S = 0.3  # how long a note is heard after its key comes up
+# The most that a pitch of one's own may seem to be attacked, and to be held: where that neither
+# supports a path nor counts against it, since the player may be playing it too.
+NEUTRAL_ATTACK, NEUTRAL_HELD = 0.006, 0.05
+# The detector sometimes also hears a note an octave or a twelfth from where it is.
+GHOSTS = ((12, 0.3), (-12, 0.5), (19, 0.5))  # by semitones, how much of an attack there to believe
 
 
 class _EchoOperator(Operator):
-    """Remembers the notes that were played. `latency_s` is the round trip from output to input."""
-
     def __init__(self, latency_s: float = 0.0) -> None:
         self.round_trip_s = latency_s
-        self._sent: deque[_Sent] = deque()
 
-    def reset(self) -> None:
-        self._sent.clear()
-
-    def _remember(self, played: list[Midi], forget_before_s: float) -> None:
-        while self._sent and self._sent[0].arrives_s < forget_before_s:
-            self._sent.popleft()
-        for message in played:
-            if message.is_note_on:  # a note sent ahead of time makes up for the round trip, if it can
-                arrives_s = max(message.due or 0.0, message.time + self.round_trip_s)
-                self._sent.append(_Sent(message.time, arrives_s, message))
+    def arrival_s(self, played: Midi) -> float:
+        """A message sent ahead of time makes up for the round trip, as far as it can."""
+        return max(played.due or 0.0, played.time + self.round_trip_s)
 
 
 class MidiEchoFilter(_EchoOperator):
-    """Removes each note that repeats the key and velocity of one just played to the instrument."""
+    """Removes each note that repeats the key and velocity of one just played to the instrument.
+
+    `latency_s` is the round trip from output to input.
+    """
 
     inputs: ClassVar = {"midi": Midi, "played": Midi}
     output = Midi
     quiet_until_s = math.inf
 
+    def reset(self) -> None:
+        self._sent: list[Midi] = []
+
     def process(self, span: Span, midi: list[Midi], played: list[Midi]) -> list[Midi]:
-        if not midi and not played:
-            return midi
-        self._remember(played, span.start_s - MIDI_ECHO_S)
+        if played:
+            self._sent = [sent for sent in self._sent if span.start_s <= self.arrival_s(sent) + MIDI_ECHO_S]
+            self._sent += [message for message in played if message.is_note_on]
         return [message for message in midi if not (message.is_note_on and self._is_echo(message))]
 
     def _is_echo(self, heard: Midi) -> bool:
         for sent in self._sent:
-            in_time = sent.known_s <= heard.time <= sent.arrives_s + MIDI_ECHO_S
-            if in_time and sent.message.data[1:] == heard.data[1:]:
+            if (
+                sent.data[1:] == heard.data[1:]
+                and sent.time <= heard.time <= self.arrival_s(sent) + MIDI_ECHO_S
+            ):
                 self._sent.remove(sent)
                 return True
         return False
 
 
 class AudioEchoMask(_EchoOperator):
-    """Takes the attacks of notes just played to the speakers out of a `PitchDetector`'s frames."""
+    """Takes the notes being played to the speakers out of a `PitchDetector`'s frames.
+
+    `latency_s` is the round trip from output to input.
+    """
 
     inputs: ClassVar = {"pitches": Pitches, "played": Midi}
     output = Pitches
 
     def prepare(self, pitches: Pitches, _played: object) -> Pitches:
         self._pitches = pitches
-        self._believed = np.ones((128, SEMITONES), np.float32)  # by one's own pitch
-        for distance, share in BELIEVED.items():
-            self._believed[np.arange(128)[:, None] + distance == LOWEST_PITCH + np.arange(SEMITONES)] = share
+        ready(_mask, np.zeros((PHASES, SEMITONES), np.float32), *np.zeros((2, SEMITONES), bool))
         return pitches
 
+    def reset(self) -> None:
+        self._coming: deque[Midi] = deque()
+        self._attack_ends_s, self._sound_ends_s = np.full((2, SEMITONES), -np.inf)
+
     def process(self, span: Span, pitches: FrameBlock, played: list[Midi]) -> FrameBlock:
-        self._remember(played, span.start_s - LATE_S)
-        if not self._sent or not len(pitches):
-            return pitches
+        self._coming += [message for message in played if message.channel != PERCUSSION_CHANNEL]
         chances = pitches.reshape(-1, PHASES, SEMITONES).copy()
         for frame, time_s in zip(chances, self._pitches.times(span, len(pitches)), strict=True):
-            if own := self._attacking(time_s):
-                frame[:HELD] *= self._believed[own].min(axis=0)
-                frame[SILENT] = np.maximum(0, 1 - frame[:SILENT].sum(axis=0))
+            while (
+                self._coming
+                and max(self._coming[0].time, self.arrival_s(self._coming[0]) - EARLY_S) <= time_s
+            ):
+                self._arrive(self._coming.popleft())
+            _mask(frame, time_s < self._attack_ends_s, time_s < self._sound_ends_s)
         return chances.reshape(pitches.shape)
 
-    def _attacking(self, time_s: float) -> list[int]:
-        return [
-            sent.message.pitch
-            for sent in self._sent
-            if max(sent.known_s, sent.arrives_s - EARLY_S) <= time_s <= sent.arrives_s + LATE_S
-            and sent.message.channel != PERCUSSION_CHANNEL
-        ]
+    def _arrive(self, played: Midi) -> None:
+        if (played.is_note_on or played.is_note_off) and 0 <= (
+            index := played.pitch - LOWEST_PITCH
+        ) < SEMITONES:
+            self._sound_ends_s[index] = math.inf if played.is_note_on else self.arrival_s(played) + RING_S
+            if played.is_note_on:
+                self._attack_ends_s[index] = self.arrival_s(played) + LATE_S
+
+
+@kernel
+def _mask(chances: FrameBlock, attacking: NDArray[np.bool_], sounding: NDArray[np.bool_]) -> None:
+    for own in range(SEMITONES):
+        if sounding[own]:
+            _limit(chances, HELD, own, NEUTRAL_HELD)
+        for phase in range(HELD if attacking[own] else 0):
+            _limit(chances, phase, own, NEUTRAL_ATTACK)
+            for distance, believed in GHOSTS:
+                if 0 <= own + distance < SEMITONES:
+                    _limit(chances, phase, own + distance, believed * chances[phase, own + distance])
+
+
+@helper
+def _limit(chances: FrameBlock, phase: int, pitch: int, most: float) -> None:
+    excess = max(0.0, chances[phase, pitch] - most)
+    chances[phase, pitch] -= excess
+    chances[SILENT, pitch] += excess

@@ -159,7 +159,7 @@ class AudioFollower(_Follower):
         return self._follow(self._pitches.times(span, len(pitches)), pitches, control)
 
     def _take(self, times_s: list[float], observations: FrameBlock) -> Records:
-        frames, readings = np.require(observations, np.float32, "CW"), np.empty(len(times_s), READING)
+        frames, readings = np.require(observations, np.float32, ["C", "W"]), np.empty(len(times_s), READING)
         count = audio_evidence.follow_frames(
             self._search, self._listener, np.array(times_s), frames, readings
         )

@@ -1,20 +1,23 @@
 """Finding a player who starts anywhere, stumbles, stops, goes back or skips.
 
-Beside the paths run two more accounts of events. The player may have *stumbled*, and will come out a
-little further on; or have *left* off, or not yet begun, and may come back anywhere. Any note can end
-either, by landing on an onset that holds its pitch. While the paths explain the playing, both are too
-dear for a landing to survive, and the score is not searched at all.
+Beside the paths run two more accounts of events, in which the player is adrift. They may have
+*stumbled*, and will come out close by; or have *left* off, or not yet begun, and may come back
+anywhere. Any note can end either, by landing on an onset that holds its pitch. While the paths explain
+the playing, both are too dear for a landing to survive, and the score is not searched at all.
 """
 
 import math
 
 import numpy as np
 
+from stream.following.pitch_sets import size
 from stream.following.search import Record, Search, add_proposal, quarters_to_next
 from stream.kernels import helper
 
-LANDINGS_EACH_WAY = 1500  # for one pitch; in a huge score, far places wait for a rarer one
+# Landings tried for one pitch, each way from the anchor. In a huge score, far places wait for a rarer pitch.
+FAR_LANDINGS, NEAR_LANDINGS = 1500, 16
 FAR = 12.0  # scale lengths past which a preference for nearness is too small to work out
+STUMBLE_REACH = 5.0  # scale lengths
 
 
 @helper
@@ -36,58 +39,75 @@ def break_off(search: Search, now_s: float) -> None:
 
 
 @helper
+def drift(search: Search, heard: np.uint64) -> None:
+    """Charge both accounts for an observation. A stumble that goes on is more and more likely a jump."""
+    state, costs = search.state[0], search.costs
+    state.notes_since_anchor += size(heard)
+    state.left += costs.adrift
+    state.stumbled += costs.adrift + costs.stumbled_note * size(heard)
+
+
+@helper
 def propose_landings(search: Search, now_s: float, pitch: int, tried: np.uint64) -> None:
     """Offer the onsets that hold a pitch, but for those with a pitch that was `tried` already."""
     state = search.state[0]
     least = math.exp(-search.costs.landing_beam - (search.paths[state.best].rank if state.paths else 0.0))
     left, stumbled = math.exp(-state.left), math.exp(-state.stumbled)
+    if left + stumbled < least:
+        return
     holding = search.holding.items[search.holding.starts[pitch] : search.holding.starts[pitch + 1]]
     middle = np.searchsorted(holding, state.anchor)
-    reach = LANDINGS_EACH_WAY if left > least and search.free else 16 if left + stumbled > least else 0
+    reach = FAR_LANDINGS if left > least and search.free else NEAR_LANDINGS
     for onset in holding[max(0, middle - reach) : middle + reach]:
-        if not search.onsets[onset].accepted & tried and _is_nearest_pass(
-            search.onsets[onset], onset, state.anchor
-        ):
+        place = search.onsets[onset]
+        if not place.accepted & tried and _is_nearest_pass(place, onset, state.anchor):
             chance = left * _comeback(search, onset) + stumbled * _recovery(search, onset)
             if chance > least:
                 _land(search, onset, search.costs.landing - math.log(chance), now_s)
 
 
 @helper
-def _is_nearest_pass(record: Record, onset: int, anchor: int) -> bool:
+def _is_nearest_pass(place: Record, onset: int, anchor: int) -> bool:
     """Passes of one written place sound alike, so one path will do for all of them."""
     distance = abs(onset - anchor)
-    return distance < abs(record.twin_before - anchor) and distance <= abs(record.twin_after - anchor)
+    return bool(distance < abs(place.twin_before - anchor) and distance <= abs(place.twin_after - anchor))
 
 
 @helper
 def _recovery(search: Search, onset: int) -> float:
     """Return the probability that a stumble ends at this onset. The longer it lasts, the further it gets."""
-    state = search.state[0]
-    scale = search.costs.stumble_onsets + state.notes_since_anchor
+    state, costs = search.state[0], search.costs
+    scale: float = costs.stumble_onsets + state.notes_since_anchor
     away = abs(onset - state.anchor) / scale
-    share = 1.0 if onset > state.anchor else search.costs.stumble_back
-    return share * math.exp(-away) / scale if away < 5 else 0.0
+    if not search.free:  # only ahead, and no further than the notes heard could have led
+        within = 0 < onset - state.anchor <= STUMBLE_REACH * costs.stumble_onsets + state.notes_since_anchor
+        return math.exp(-away) / scale if within else 0.0
+    share = 1.0 if onset > state.anchor else costs.stumble_back
+    return share * math.exp(-away) / scale if away < STUMBLE_REACH else 0.0
 
 
 @helper
 def _comeback(search: Search, onset: int) -> float:
     """Return the probability that a player who has left off comes back at this onset."""
-    state, costs, here = search.state[0], search.costs, search.onsets[onset]
+    state, costs, place = search.state[0], search.costs, search.onsets[onset]
     if onset == state.entry:
         return costs.entry_share
+    if not search.free:
+        return _recovery(search, onset)
     away = abs(onset - state.anchor - 1) / costs.resume_onsets
     resumed = costs.resume_share * math.exp(-away) / (2 * costs.resume_onsets) if away < FAR else 0.0
-    if not search.free:
-        return resumed if onset > state.anchor else 0.0
-    per_quarter = costs.anywhere_share / search.written_quarters
-    back_s = (search.onsets[max(state.anchor, 0)].quarter - here.quarter) * state.pace_s
-    if 0 < back_s < FAR * costs.back_s:  # a little way back is a phrase or so, on a log-normal curve
-        bell = math.exp(-((math.log(back_s / costs.back_s) / costs.back_spread) ** 2) / 2)
-        per_quarter += (
-            costs.back_share * bell / (math.sqrt(2 * math.pi) * costs.back_spread * back_s) * state.pace_s
-        )
-    return resumed + per_quarter * here.appeal
+    per_quarter = costs.anywhere_share / search.total_appeal
+    back_s = (search.onsets[max(state.anchor, 0)].quarter - place.quarter) * state.pace_s
+    if 0 < back_s < FAR * costs.back_s:
+        per_quarter += costs.back_share * _log_normal(back_s, costs.back_s, costs.back_spread) * state.pace_s
+    return float(resumed + per_quarter * place.appeal)
+
+
+@helper
+def _log_normal(value: float, median: float, spread: float) -> float:
+    return math.exp(-((math.log(value / median) / spread) ** 2) / 2) / (
+        math.sqrt(2 * math.pi) * spread * value
+    )
 
 
 @helper

@@ -18,6 +18,8 @@ SAME_QUARTER = 1e-6
 PITCHES = 128
 ORNAMENT_REACH = 2  # semitones either way that a trill, mordent or turn may touch
 SINGLE_LINE_SHARE = 0.9  # of onsets with no other note sounding, for a score to count as one line
+WIDEST_QUARTERS = 2.0  # a longer note is no likelier a place to start
+CLOSING_ONSETS = 2
 NO_TWIN = 1 << 30
 
 ONSET = np.dtype(
@@ -26,7 +28,8 @@ ONSET = np.dtype(
         ("chord", np.uint64),  # the pitches that begin here
         ("accepted", np.uint64),  # those, and for a single line their octaves
         ("ornaments", np.uint64),  # pitches that may come before the next onset: grace notes, trills
-        ("appeal", np.float32),  # how much likelier than others it is as a place to start
+        ("lasts", np.float32),  # quarters until its longest note ends
+        ("appeal", np.float32),  # as a place to start: its width in quarters, and more where a measure begins
         ("notes", np.int32),  # how many begin here
         ("twin_before", np.int32),  # the same written onset on the last pass, or -NO_TWIN
         ("twin_after", np.int32),  # on the next, or NO_TWIN
@@ -77,8 +80,10 @@ def onsets_of(route: Route, played: Iterable[Note]) -> Onsets:
     table["quarter"], table["notes"] = quarters, [len(pitches) for pitches in beginning]
     for field, sets in (("chord", beginning), ("accepted", accepted), ("ornaments", ornaments)):
         table[field] = [pitch_set(pitches) for pitches in sets]
+    table["lasts"] = [max(note.duration_quarters for note in chord) for chord in chords]
     table["rolled"] = [any(note.arpeggiated for note in chord) for chord in chords]
     _mark_places(table, route)
+    _link_twins(table, route)
     lists = [_lists(sets) for sets in (beginning, held, ornaments, _by_pitch(accepted))]
     return Onsets(table, _link_choices(table, route), *lists, single_line)  # type: ignore[call-arg, arg-type]
 
@@ -121,7 +126,7 @@ def _ornaments(sounding: list[list[Note]], quarters: list[float], graces: list[N
 
 def _mark_places(table: Records, route: Route) -> None:
     table["appeal"] = 1
-    table["closing"][-2:] = True
+    table["closing"][-CLOSING_ONSETS:] = True
     for quarter in route.starts:
         table["appeal"][first_at(table, quarter) :][:1] = MEASURE_START_APPEAL
     for quarter in chain.from_iterable(map(route.passes, set(route.sections()))):
@@ -129,10 +134,11 @@ def _mark_places(table: Records, route: Route) -> None:
     for quarter in route.fermatas():
         table["fermata"][max(first_at(table, quarter) - 1, 0)] = True
 
-    gaps = np.diff(table["quarter"], prepend=table["quarter"][0] - 1, append=table["quarter"][-1] + 1).clip(
-        max=2
-    )
+    gaps = np.diff(table["quarter"], prepend=-np.inf, append=np.inf).clip(max=WIDEST_QUARTERS)
     table["appeal"] *= (gaps[1:] + gaps[:-1]) / 2
+
+
+def _link_twins(table: Records, route: Route) -> None:
     table["twin_before"], table["twin_after"] = -NO_TWIN, NO_TWIN
     latest: dict[float, int] = {}
     for onset, unfolded in enumerate(table["quarter"].tolist()):

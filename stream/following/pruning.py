@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stream.following.jumps import drift
 from stream.following.onsets import Records
 from stream.following.pitch_sets import size
 from stream.following.rhythm import overdue
@@ -20,9 +21,7 @@ def select(search: Search, now_s: float, heard: np.uint64) -> None:
     """Make the surviving proposals the paths. `heard` is the pitches that are now sure to have begun."""
     state = search.state[0]
     proposals = search.proposals[: state.proposals]
-    state.left += search.costs.adrift
-    state.stumbled += search.costs.adrift
-    state.notes_since_anchor += size(heard)
+    drift(search, heard)
     _rank(search, proposals, now_s)
     limit = _rank_limit(search, proposals)
     state.paths = state.best = 0
@@ -101,7 +100,7 @@ def _admit(search: Search, proposal: Record, now_s: float) -> None:
 def _alike(one: Record, other: Record, now_s: float) -> bool:
     age_s = now_s - max(one.entered_s, other.entered_s)
     same_age = abs(one.entered_s - other.entered_s) <= ALIKE_AGE * age_s
-    return same_age and abs(one.quarter_s - other.quarter_s) < ALIKE_TEMPO * one.quarter_s
+    return bool(same_age and abs(one.quarter_s - other.quarter_s) < ALIKE_TEMPO * one.quarter_s)
 
 
 @helper

@@ -58,7 +58,7 @@ class Search(NamedTuple):
     onsets: Records
     choices: Records
     holding: Lists
-    written_quarters: float
+    total_appeal: float  # of one pass through the score
     free: bool  # whether the player may jump where the score has no sign for it
     costs: PathCosts
     state: Records  # of length 1
@@ -106,4 +106,4 @@ def add_proposal(search: Search, like: Record) -> Record:
 def quarters_to_next(search: Search, onset: int) -> float:
     if onset + 1 == len(search.onsets):
         return 1.0  # after the last, any time will do
-    return search.onsets[onset + 1].quarter - search.onsets[onset].quarter
+    return float(search.onsets[onset + 1].quarter - search.onsets[onset].quarter)

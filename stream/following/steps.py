@@ -22,7 +22,7 @@ WINDOW_AFTER_CHOICE = 3
 
 @helper
 def propose(search: Search, now_s: float, beginning: np.uint64) -> None:
-    """List every way on, staying first. Past the very next onset, only chords with a pitch in `beginning` are tried."""
+    """List every way on, staying first. Past the very next onset, a chord needs a pitch in `beginning`."""
     state = search.state[0]
     state.proposals = 0
     for path in search.paths[: state.paths]:
@@ -68,7 +68,7 @@ def _propose_choice(
 
 @helper
 def _skipping(search: Search, onset: int) -> float:
-    return search.costs.skipped_onset + search.costs.skipped_note * search.onsets[onset].notes
+    return float(search.costs.skipped_onset + search.costs.skipped_note * search.onsets[onset].notes)
 
 
 @helper

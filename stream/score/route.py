@@ -62,7 +62,7 @@ class Route:
         return self.starts[self._visit(unfolded)]
 
     def meter(self, unfolded: float) -> tuple[float, int]:
-        """Return the length in quarters of the beat that one would count at a place, and the beats in a measure."""
+        """Return the quarters in the beat that one would count at a place, and the beats in a measure."""
         measure = self.score.measures[self.visits[self._visit(unfolded)]]
         units = round(measure.first_beat - 1 + measure.duration_quarters / measure.beat_quarters)
         if units in (6, 9, 12) and measure.beat_quarters < 1:  # compound time is counted in dotted beats
@@ -102,7 +102,7 @@ class Route:
         )
 
     def sections(self) -> Iterator[float]:
-        """Yield the written quarters from which players like to start: wherever the route turns, and lands."""
+        """Yield the written quarters from which players like to start: where the route turns, and lands."""
         yield self._written_starts[self.visits[0]]
         for before, after in pairwise(self.visits):
             if after != before + 1:

@@ -77,7 +77,7 @@ class Spectrum(Operator):
     def process(self, span: Span, audio: FrameBlock) -> FrameBlock:
         filled = (self._audio.count(span.end_s) - len(audio)) % self._analyser.hop
         spectra = np.empty(((filled + len(audio)) // self._analyser.hop, self._bands.width), np.float32)
-        _analyse(self._analyser, np.require(audio, np.float32, "CW"), filled, spectra)
+        _analyse(self._analyser, np.require(audio, np.float32, ["C", "W"]), filled, spectra)
         return spectra
 
     def reset(self) -> None:
