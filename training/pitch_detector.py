@@ -150,7 +150,7 @@ def main():
     for name in ("soundfont", "piano_notes", "examples", "weights"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--clips", type=int, default=3000)
-    parser.add_argument("--steps", type=int, default=40_000)
+    parser.add_argument("--steps", type=int, default=25_000)
     arguments = parser.parse_args()
     if not arguments.examples.exists():
         make = partial(make_clip, soundfont=arguments.soundfont, piano_notes=arguments.piano_notes)

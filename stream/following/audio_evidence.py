@@ -18,7 +18,7 @@ from stream.following.jumps import propose_landings
 from stream.following.onsets import PITCHES, Lists, Onsets, Records
 from stream.following.pitch_sets import NONE, only
 from stream.following.pruning import select
-from stream.following.search import Search
+from stream.following.search import Record, Search
 from stream.following.steps import propose
 from stream.kernels import helper, kernel
 from stream.spectrum.bands import LOWEST_PITCH, SEMITONES
@@ -80,12 +80,7 @@ def follow_frames(
         propose(search, now_s, _above(chances[0], costs.likely))
         _propose_landings(search, now_s, chances[0], costs.likely)
         for path in search.proposals[: state.proposals]:
-            age_s = now_s - path.entered_s
-            support = _support(listener, path.onset, age_s)
-            over = age_s > max(
-                PHASE_EDGES_S[-1], min(costs.fading_s, search.onsets[path.onset].lasts * path.quarter_s)
-            )
-            path.cost -= max(support, 0.0) if over else support
+            path.cost -= _support(listener, path, search.onsets[path.onset], now_s - path.entered_s)
         fresh = _above(chances[HEARD_PHASE], costs.heard)
         heard, listener.fresh[0] = fresh & ~listener.fresh[0], fresh
         select(search, now_s, heard)
@@ -136,18 +131,24 @@ def _log(value: np.float32) -> np.float32:
 
 
 @helper
-def _support(listener: Listener, onset: int, age_s: float) -> float:
-    phase = 0
+def _support(listener: Listener, path: Record, here: Record, age_s: float) -> float:
+    costs, support, phase = listener.costs, listener.support, 0
     while phase < HELD and age_s + ENTRY_LAG_S > PHASE_EDGES_S[phase + 1]:
         phase += 1
-    beginning, support = listener.beginning, listener.support
-    weight = listener.weights[beginning.starts[onset + 1] - beginning.starts[onset], phase]
-    total = weight * _sum(support[phase], beginning, onset)
-    total += listener.costs.held_weight * _sum(support[HELD], listener.held, onset)
-    ornament = 0.0
-    for index in range(listener.ornaments.starts[onset], listener.ornaments.starts[onset + 1]):
-        ornament = max(ornament, support[HEARD_PHASE, listener.ornaments.items[index] % PITCHES])
-    return float(total + listener.costs.ornament_weight * ornament)
+    chord = _sum(support[phase], listener.beginning, path.onset) - costs.doubling * here.doublings
+    total: float = listener.weights[here.notes, phase] * chord
+    total += costs.held_weight * _sum(support[HELD], listener.held, path.onset)
+    if phase == HELD and age_s > min(costs.fading_s, here.lasts * path.quarter_s):
+        total = max(total, 0.0)
+    return total + costs.ornament_weight * _best(support[HEARD_PHASE], listener.ornaments, path.onset)
+
+
+@helper
+def _best(support: Table, pitches: Lists, onset: int) -> float:
+    best = 0.0
+    for index in range(pitches.starts[onset], pitches.starts[onset + 1]):
+        best = max(best, support[pitches.items[index] % PITCHES])  # a trill may reach past the last key
+    return best
 
 
 @helper

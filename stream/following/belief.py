@@ -62,14 +62,16 @@ def _settle(search: Search, centre: int) -> None:
         reached += search.tallies[index]
     state.onset = centre - BEHIND + index
 
-    chosen, total = NOWHERE, 0.0
+    chosen, rival_rank = NOWHERE, math.inf
     for index, path in enumerate(search.paths[: state.paths]):
-        total += _belief(search, path.rank)
+        if not _is_near(path.onset, centre):
+            rival_rank = min(rival_rank, path.rank)
         if path.onset == state.onset and (chosen == NOWHERE or path.rank < search.paths[chosen].rank):
             chosen = index
     path = search.paths[chosen]
     state.entered_s = path.entered_s
-    state.confidence = min(1.0, path.fit / costs.full_fit) * (nearby / total) ** costs.rival_power
+    rivalry = math.exp(-max(0.0, rival_rank - path.rank) / costs.rival_reach)
+    state.confidence = min(1.0, path.fit / costs.full_fit) * (1 - costs.rival_doubt * rivalry)
     if path.fit > costs.settled_fit:
         _drop_anchor(search, path)
 

@@ -70,7 +70,8 @@ class PathCosts(NamedTuple):
     landing_fit: float = 0.3  # where it starts after a jump
     settled_fit: float = 0.45  # above this, a place is taken as known
     full_fit: float = 1.0  # what a faultless performance reaches
-    rival_power: float = 0.25  # confidence is fit times this power of a place's share of belief
+    rival_doubt: float = 0.25  # the share of confidence lost while another place does as well,
+    rival_reach: float = 10.0  # and the difference in cost over which that fades
 
 
 MIDI_PATHS = PathCosts()
@@ -94,6 +95,7 @@ AUDIO_PATHS = PathCosts(
     landing=5.8,
     temperature=1.65,
     quorum=0.5,
+    loyalty=3.0,
     caution=1.0,
     full_fit=0.85,
 )
@@ -136,6 +138,7 @@ class AudioCosts(NamedTuple):
     held_weight: float = 0.018  # for notes begun before that onset
     ornament_weight: float = 0.1
     fading_s: float = 3.0  # after this, or its written end, a note's silence does not count against a path
+    doubling: float = 0.4  # taken off for each note an octave above another, which its partials may feign
     chord_power: float = 0.25  # a chord's support is divided by this power of its size
 
     # Likelihood ratios for a note that should have just begun, if the detector is sure that it

@@ -31,6 +31,7 @@ ONSET = np.dtype(
         ("lasts", np.float32),  # quarters until its longest note ends
         ("appeal", np.float32),  # as a place to start: its width in quarters, and more where a measure begins
         ("notes", np.int32),  # how many begin here
+        ("doublings", np.int32),  # how many of those are an octave above another
         ("twin_before", np.int32),  # the same written onset on the last pass, or -NO_TWIN
         ("twin_after", np.int32),  # on the next, or NO_TWIN
         ("first_choice", np.int32),  # the written ways on from here, other than the next onset
@@ -80,6 +81,7 @@ def onsets_of(route: Route, played: Iterable[Note]) -> Onsets:
     table["quarter"], table["notes"] = quarters, [len(pitches) for pitches in beginning]
     for field, sets in (("chord", beginning), ("accepted", accepted), ("ornaments", ornaments)):
         table[field] = [pitch_set(pitches) for pitches in sets]
+    table["doublings"] = [sum(pitch - 12 in pitches for pitch in pitches) for pitches in beginning]
     table["lasts"] = [max(note.duration_quarters for note in chord) for chord in chords]
     table["rolled"] = [any(note.arpeggiated for note in chord) for chord in chords]
     _mark_places(table, route)
