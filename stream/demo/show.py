@@ -11,6 +11,7 @@ from stream.accompaniment import add_accompanist
 from stream.demo import SCORE, SOLO
 from stream.demo.soloist import Performance, perform
 from stream.engine import Collector, Graph, run
+from stream.errors import StreamError
 from stream.following import Position
 from stream.following.evaluation import Trace, onset_errors_s
 from stream.io import AudioFile
@@ -19,6 +20,8 @@ from stream.score import Score, read_score
 from stream.synth import render
 
 ROOM_NOISE = 0.002
+TAIL_S = 1.5
+SIGNATURE = "Made by stream demo"  # in its sound files, so that it never replaces any other
 BAR_MS, LONGEST_BAR_MS = 5, 250  # of the chart
 
 
@@ -32,19 +35,41 @@ class Outcome(NamedTuple):
 
 def perform_duet(folder: Path, rate_hz: int) -> Outcome:
     """Write the score, the solo and the duet into a folder."""
+    score_file, solo_file, duet_file = folder / SCORE.name, folder / "solo.wav", folder / "duet.wav"
+    for path in (score_file, solo_file, duet_file):
+        if path.exists() and not _is_the_demos(path):
+            raise StreamError(f"{path} is not the demo's own; move it, or choose another folder with -o")
     folder.mkdir(parents=True, exist_ok=True)
-    solo_file, duet_file = folder / "solo.wav", folder / "duet.wav"
-    score = read_score(shutil.copyfile(SCORE, folder / SCORE.name))
+    if not score_file.exists():
+        shutil.copyfile(SCORE, score_file)
+    score = read_score(score_file)
     solo = perform(score.select(SOLO))
-    sound = render(solo.midi, rate_hz, tail_s=1.5)
-    soundfile.write(solo_file, sound + np.random.default_rng(0).normal(0, ROOM_NOISE, len(sound)), rate_hz)
+    sound = render(solo.midi, rate_hz, tail_s=TAIL_S)
+    _write(solo_file, sound + np.random.default_rng(0).normal(0, ROOM_NOISE, len(sound)), rate_hz)
 
     graph, positions, played = Graph(), Collector(), Collector()
     graph.add("played", played, add_accompanist(graph, graph.add("solo", AudioFile(solo_file)), score, SOLO))
     graph.add("positions", positions, "follower")
     run(graph)
-    soundfile.write(duet_file, render(solo.midi + played.events, rate_hz), rate_hz)
+    _write(duet_file, render(solo.midi + played.events, rate_hz), rate_hz)
     return Outcome(score, solo, positions.events, played.events, duet_file)
+
+
+def _write(path: Path, samples: np.ndarray, rate_hz: int) -> None:
+    # Python opens it, since libsndfile would not say why it could not.
+    with path.open("wb") as file, soundfile.SoundFile(file, "w", rate_hz, 1, format="WAV") as sound:
+        sound.comment = SIGNATURE
+        sound.write(samples)
+
+
+def _is_the_demos(path: Path) -> bool:
+    if path.name == SCORE.name:
+        return path.read_bytes() == SCORE.read_bytes()
+    try:
+        with soundfile.SoundFile(path) as sound:
+            return bool(sound.comment == SIGNATURE)
+    except soundfile.SoundFileError:
+        return False
 
 
 def describe(outcome: Outcome) -> list[str]:

@@ -16,14 +16,13 @@ from stream.following.costs import AudioCosts
 from stream.following.detector import HELD, PHASE_EDGES_S, PHASES, SILENT
 from stream.following.jumps import propose_landings
 from stream.following.onsets import PITCHES, Lists, Onsets, Records
-from stream.following.pitch_sets import NONE, only
+from stream.following.pitch_sets import NONE, OCTAVE, only
 from stream.following.pruning import select
-from stream.following.search import Record, Search
+from stream.following.search import NOWHERE, Record, Search
 from stream.following.steps import propose
 from stream.kernels import helper, kernel
 from stream.spectrum.bands import LOWEST_PITCH, SEMITONES
 
-OCTAVE = 12
 HEARD_PHASE = 1  # by which a note is usually beyond doubt
 # A path enters an onset on the first frame that can show it: on average, half a hop into its first phase.
 ENTRY_LAG_S = PHASE_EDGES_S[0] + 0.005
@@ -80,7 +79,12 @@ def follow_frames(
         propose(search, now_s, _above(chances[0], costs.likely))
         _propose_landings(search, now_s, chances[0], costs.likely)
         for path in search.proposals[: state.proposals]:
-            path.cost -= _support(listener, path, search.onsets[path.onset], now_s - path.entered_s)
+            age_s = now_s - path.entered_s
+            support = _support(listener, path, search.onsets[path.onset], age_s)
+            # Hum is like a held note, so until playing has begun only attacks earn anything.
+            path.cost -= (
+                min(support, 0.0) if state.onset == NOWHERE and age_s > PHASE_EDGES_S[HELD] else support
+            )
         fresh = _above(chances[HEARD_PHASE], costs.heard)
         heard, listener.fresh[0] = fresh & ~listener.fresh[0], fresh
         select(search, now_s, heard)

@@ -15,7 +15,13 @@ UNEXPLAINED_NOTES = 4.0  # over which confidence drains away when no path is cre
 REPORT_EVERY_S = 0.1  # while input keeps coming and the position stands still
 
 READING = np.dtype(
-    [("time_s", np.float64), ("onset", np.intp), ("entered_s", np.float64), ("confidence", np.float64)]
+    [
+        ("time_s", np.float64),
+        ("onset", np.intp),
+        ("entered_s", np.float64),
+        ("quarter_s", np.float64),
+        ("confidence", np.float64),
+    ]
 )
 
 
@@ -23,7 +29,7 @@ READING = np.dtype(
 def report(search: Search, now_s: float, heard: np.uint64, reading: Record) -> bool:
     """Fill in where the player is, and return whether that is worth saying."""
     state, before = search.state[0], search.state[0].onset
-    centre = _credible_place(search)
+    centre = _credible_place(search) if state.paths and _has_begun(search) else NOWHERE
     if centre != NOWHERE:
         _settle(search, centre)
     elif heard:
@@ -31,16 +37,23 @@ def report(search: Search, now_s: float, heard: np.uint64, reading: Record) -> b
     if state.onset == NOWHERE or (state.onset == before and now_s < state.reported_s + REPORT_EVERY_S):
         return False
     state.reported_s = reading.time_s = now_s
-    reading.onset, reading.entered_s, reading.confidence = state.onset, state.entered_s, state.confidence
+    reading.onset, reading.entered_s = state.onset, state.entered_s
+    reading.quarter_s, reading.confidence = state.quarter_s, state.confidence
     return True
+
+
+@helper
+def _has_begun(search: Search) -> bool:
+    """Playing begins with the expected note, or elsewhere with a few that fit: one may be a stray."""
+    state = search.state[0]
+    best = search.paths[state.best]
+    return bool(state.onset != NOWHERE or best.onset == state.entry or best.fit > search.costs.settled_fit)
 
 
 @helper
 def _credible_place(search: Search) -> int:
     """Return the onset around which to look, or NOWHERE. Leaving the last one takes clear evidence."""
     state, costs = search.state[0], search.costs
-    if not state.paths:
-        return NOWHERE
     adrift = costs.caution * _belief(search, min(state.left, state.stumbled))
     best: int = search.paths[state.best].onset
     if state.onset != NOWHERE and _is_near(best, state.onset):
@@ -69,7 +82,7 @@ def _settle(search: Search, centre: int) -> None:
         if path.onset == state.onset and (chosen == NOWHERE or path.rank < search.paths[chosen].rank):
             chosen = index
     path = search.paths[chosen]
-    state.entered_s = path.entered_s
+    state.entered_s, state.quarter_s = path.entered_s, path.quarter_s
     rivalry = math.exp(-max(0.0, rival_rank - path.rank) / costs.rival_reach)
     state.confidence = min(1.0, path.fit / costs.full_fit) * (1 - costs.rival_doubt * rivalry)
     if path.fit > costs.settled_fit:

@@ -67,6 +67,8 @@ class _Follower(ScoreOperator):
         if control.action == "goto":
             if (unfolded := self.destination(control, self._unfolded)) is not None:
                 self._wait_at(unfolded)
+        elif control.action == "toggle":
+            self._listening = not self._listening
         elif control.action in ("start", "pause", "panic"):
             self._listening = control.action == "start"
 
@@ -76,9 +78,11 @@ class _Follower(ScoreOperator):
         entry = min(first_at(self.onsets.table, unfolded), len(self._quarters) - 1)
         restart(self._search, entry, 60 / self._tempo.tempo_qpm)
 
-    def _position(self, time_s: float, onset: int, entered_s: float, confidence: float) -> Position:
+    def _position(
+        self, time_s: float, onset: int, entered_s: float, quarter_s: float, confidence: float
+    ) -> Position:
         self._unfolded, onset_s = self._quarters[onset], max(0.0, entered_s - self.entry_lag_s)
-        self._tempo.arrive(self._unfolded, onset_s)
+        self._tempo.arrive(self._unfolded, onset_s, quarter_s)
         quarter = self.route.written(self._unfolded)
         measure, beat = self.score.locate(quarter)
         return Position(
@@ -107,6 +111,7 @@ class MidiFollower(_Follower):
             np.empty(0, midi_evidence.NOTE),
             np.empty(0, READING),
         )
+        self.reset()
         return Position
 
     def reset(self) -> None:
@@ -149,6 +154,7 @@ class AudioFollower(_Follower):
             pitches.empty(),
             np.empty(0, READING),
         )
+        self.reset()
         return Position
 
     def reset(self) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stream.errors import StreamError
 from stream.following.costs import MEASURE_START_APPEAL, SECTION_START_APPEAL
-from stream.following.pitch_sets import pitch_set
+from stream.following.pitch_sets import OCTAVE, pitch_set
 from stream.score import Note
 from stream.score.route import Route
 
@@ -81,13 +81,13 @@ def onsets_of(route: Route, played: Iterable[Note]) -> Onsets:
     table["quarter"], table["notes"] = quarters, [len(pitches) for pitches in beginning]
     for field, sets in (("chord", beginning), ("accepted", accepted), ("ornaments", ornaments)):
         table[field] = [pitch_set(pitches) for pitches in sets]
-    table["doublings"] = [sum(pitch - 12 in pitches for pitch in pitches) for pitches in beginning]
+    table["doublings"] = [sum(pitch - OCTAVE in pitches for pitch in pitches) for pitches in beginning]
     table["lasts"] = [max(note.duration_quarters for note in chord) for chord in chords]
     table["rolled"] = [any(note.arpeggiated for note in chord) for chord in chords]
     _mark_places(table, route)
     _link_twins(table, route)
-    lists = [_lists(sets) for sets in (beginning, held, ornaments, _by_pitch(accepted))]
-    return Onsets(table, _link_choices(table, route), *lists, single_line)  # type: ignore[call-arg, arg-type]
+    choices, holding = _link_choices(table, route), _lists(_by_pitch(accepted))
+    return Onsets(table, choices, _lists(beginning), _lists(held), _lists(ornaments), holding, single_line)
 
 
 def group_chords(notes: Iterable[Note]) -> list[list[Note]]:
@@ -113,7 +113,7 @@ def _still_sounding(before: list[Note], chord: list[Note]) -> list[Note]:
 
 
 def _with_octaves(pitches: set[int]) -> set[int]:
-    return {pitch + shift for pitch in pitches for shift in (-12, 0, 12)}
+    return {pitch + shift for pitch in pitches for shift in (-OCTAVE, 0, OCTAVE)}
 
 
 def _ornaments(sounding: list[list[Note]], quarters: list[float], graces: list[Note]) -> list[set[int]]:

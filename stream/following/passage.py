@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stream.engine import Control, Operator
 from stream.errors import StreamError
+from stream.following.tempo import playable
 from stream.score import Note, Score, read_score
 from stream.score.route import Route
 
@@ -49,7 +50,7 @@ class ScoreOperator(Operator):
         """Return the score's own tempo at a place. It is only ever a first guess."""
         quarter = self.route.written(unfolded)
         marked = [tempo_qpm for at, tempo_qpm in self.score.tempo_marks if at <= quarter]
-        return marked[-1] if marked else self.score.tempo_qpm or UNMARKED_TEMPO_QPM
+        return playable(marked[-1] if marked else self.score.tempo_qpm or UNMARKED_TEMPO_QPM)
 
     def destination(self, control: Control, near: float) -> float | None:
         """Return where a `goto` leads. A slip on stage, such as a measure that is not there, is only told."""

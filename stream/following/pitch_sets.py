@@ -11,7 +11,7 @@ import numpy as np
 from stream.kernels import helper
 
 NONE = np.uint64(0)
-ALL = ~NONE
+OCTAVE = 12
 
 
 def pitch_set(pitches: Iterable[int]) -> int:
@@ -31,7 +31,7 @@ def neighbours(pitch: int) -> np.uint64:
 
 @helper
 def octaves(pitch: int) -> np.uint64:
-    return only(pitch - 12) | only(pitch + 12)
+    return only(pitch - OCTAVE) | only(pitch + OCTAVE)
 
 
 @helper

@@ -8,9 +8,10 @@ import math
 
 from stream.following.costs import PathCosts
 from stream.following.search import Record
+from stream.following.tempo import TEMPO_RANGE_QPM
 from stream.kernels import helper
 
-QUARTER_RANGE_S = (0.05, 12.0)  # from 1200 down to 5 quarters a minute
+QUARTER_RANGE_S = (60 / TEMPO_RANGE_QPM[1], 60 / TEMPO_RANGE_QPM[0])
 LONGEST_DRIFT_S = 4.0  # a longer note leaves the tempo no more uncertain than this one does
 
 

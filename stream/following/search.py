@@ -15,6 +15,7 @@ MAX_PATHS = 1024
 MAX_PROPOSALS = 4096
 TALLIES = 64
 NOWHERE = -1
+FIRST_PACE_QUARTERS = 0.5  # how much playing the first guess at the tempo counts for
 
 PATH = np.dtype(
     [
@@ -46,6 +47,7 @@ STATE = np.dtype(
         ("pace_doubt", np.float64),
         ("onset", np.intp),  # the rest is what was last reported
         ("entered_s", np.float64),
+        ("quarter_s", np.float64),
         ("reported_s", np.float64),
         ("confidence", np.float64),
     ]
@@ -89,7 +91,7 @@ def restart(search: Search, entry: int, quarter_s: float) -> None:
     state = search.state
     state[:] = 0
     state["entry"], state["anchor"], state["onset"] = entry, entry - 1, NOWHERE
-    state["stumbled"], state["paced_quarters"] = np.inf, 0.5
+    state["stumbled"], state["paced_quarters"] = np.inf, FIRST_PACE_QUARTERS
     state["pace_s"], state["pace_doubt"] = quarter_s, search.costs.tempo_doubt
 
 

@@ -6,14 +6,20 @@ from typing import NamedTuple
 # The last few beats: the shortest stretch that is at least this long, in both score and time.
 LEAST_QUARTERS = 3.0
 LEAST_S = 1.5
-LONGEST_STEP_QUARTERS = 16.0  # further than this at once is a jump, and says nothing about tempo
-HESITATION = 2.5  # a step counts as at most this many times slower than the tempo so far
-SETTLED_QUARTERS = 2.0  # after which the tempo so far is known well enough to say that
+FIRST_S = 0.2  # less playing than this gives no tempo at all
+MAX_ARRIVALS = 256
+
+# A step says nothing about tempo if it is off the path's own by
+HESITATION = 2.5  # this factor, either way,
+UNEVEN_S = 0.3  # and by this long.
+TEMPO_RANGE_QPM = (5.0, 1200.0)
 
 
 class _Arrival(NamedTuple):
     unfolded: float
-    playing_s: float  # time, less hesitations
+    onset_s: float
+    quarters: float  # played so far, less pauses and jumps,
+    playing_s: float  # and the time that they took
 
 
 class TempoMeter:
@@ -21,26 +27,35 @@ class TempoMeter:
 
     def __init__(self, tempo_qpm: float) -> None:
         self.tempo_qpm = tempo_qpm
-        self._arrivals: deque[_Arrival] = deque()
-        self._paused_s = 0.0
+        self._arrivals: deque[_Arrival] = deque(maxlen=MAX_ARRIVALS)
 
-    def arrive(self, unfolded: float, onset_s: float) -> None:
-        """Note when the player reached a place. Saying so again, or going back, corrects what was said."""
+    def arrive(self, unfolded: float, onset_s: float, quarter_s: float) -> None:
+        """Note when a path with about this pace reached a place. That corrects all said of later times."""
         arrivals = self._arrivals
-        while arrivals and arrivals[-1].unfolded >= unfolded:
+        while arrivals and (arrivals[-1].unfolded == unfolded or arrivals[-1].onset_s > onset_s):
             arrivals.pop()
-        if arrivals and unfolded - arrivals[-1].unfolded > LONGEST_STEP_QUARTERS:
-            arrivals.clear()
-        if arrivals and arrivals[-1].unfolded - arrivals[0].unfolded >= SETTLED_QUARTERS:
-            expected_s = (unfolded - arrivals[-1].unfolded) * 60 / self.tempo_qpm
-            elapsed_s = onset_s - self._paused_s - arrivals[-1].playing_s
-            self._paused_s += max(0.0, elapsed_s - max(HESITATION * expected_s, expected_s + 0.5))
-        arrivals.append(_Arrival(unfolded, playing_s := onset_s - self._paused_s))
-        while len(arrivals) > 2 and _is_long_enough(arrivals[1], arrivals[-1]):
+        last = arrivals[-1] if arrivals else _Arrival(unfolded, onset_s, 0.0, 0.0)
+        quarters, elapsed_s = unfolded - last.unfolded, onset_s - last.onset_s
+        if not _is_in_tempo(quarters * quarter_s, elapsed_s):
+            quarters = elapsed_s = 0.0
+        arrivals.append(
+            now := _Arrival(unfolded, onset_s, last.quarters + quarters, last.playing_s + elapsed_s)
+        )
+        while len(arrivals) > 2 and _is_long_enough(arrivals[1], now):
             arrivals.popleft()
-        if (elapsed_s := playing_s - arrivals[0].playing_s) > 0.2:
-            self.tempo_qpm = 60 * (unfolded - arrivals[0].unfolded) / elapsed_s
+        if (playing_s := now.playing_s - arrivals[0].playing_s) > FIRST_S:
+            self.tempo_qpm = playable(60 * (now.quarters - arrivals[0].quarters) / playing_s)
+
+
+def playable(tempo_qpm: float) -> float:
+    return min(max(tempo_qpm, TEMPO_RANGE_QPM[0]), TEMPO_RANGE_QPM[1])
+
+
+def _is_in_tempo(expected_s: float, elapsed_s: float) -> bool:
+    return (
+        abs(elapsed_s - expected_s) < UNEVEN_S or elapsed_s / HESITATION < expected_s < elapsed_s * HESITATION
+    )
 
 
 def _is_long_enough(first: _Arrival, last: _Arrival) -> bool:
-    return last.unfolded - first.unfolded >= LEAST_QUARTERS and last.playing_s - first.playing_s >= LEAST_S
+    return last.quarters - first.quarters >= LEAST_QUARTERS and last.playing_s - first.playing_s >= LEAST_S

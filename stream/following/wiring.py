@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from msgspec.structs import replace
+
 from stream.engine import Audio, Control, Delay, Engine, Graph, Input
 from stream.errors import StreamError
 from stream.following.detector import PitchDetector
@@ -63,10 +66,10 @@ class Follower:
     """
 
     def __init__(
-        self, score: ScoreLike, rate_hz: int | None = None, channels: int = 1, **options: Any
+        self, score: ScoreLike, rate_hz: float | None = None, channels: int = 1, **options: Any
     ) -> None:
         graph = Graph()
-        source = graph.add("input", Input(Midi if rate_hz is None else Audio(rate_hz, channels)))
+        source = graph.add("input", Input(Midi if rate_hz is None else Audio(round(rate_hz), channels)))
         control = graph.add("control", Input(Control))
         self._name = add_follower(graph, source, score, control=[control], **options)
         self._takes_audio = rate_hz is not None
@@ -75,12 +78,14 @@ class Follower:
     def push(self, heard: Any, time_s: float | None = None) -> list[Position]:
         """Take a block of samples, a `Control`, or MIDI, and return the positions that it gave.
 
-        MIDI is a `Midi` event or a list of them; or, with `time_s`, a mido message or raw bytes.
+        Samples are floats or signed integers. MIDI is a `Midi` event or a list of them; or, with
+        `time_s`, a mido message or raw bytes. With audio, or if its time is past, a control acts now.
         """
         if isinstance(heard, Control):
-            self._engine.push({"control": [heard]})
+            acts_s = self.time_s if self._takes_audio else max(heard.time, self.time_s)
+            self._engine.push({"control": [replace(heard, time=acts_s)]})
             return []
-        block = heard if self._takes_audio else _as_events(heard, time_s)
+        block = _as_floats(heard) if self._takes_audio else _as_events(heard, time_s)
         positions: list[Position] = self._engine.push({"input": block})[self._name]
         return positions
 
@@ -94,11 +99,26 @@ class Follower:
         self._engine.reset()
 
 
+def _as_floats(samples: Any) -> Any:
+    if isinstance(samples, np.ndarray) and samples.dtype.kind == "i":
+        return samples / -float(np.iinfo(samples.dtype).min)
+    return samples
+
+
+def _one_message(data: Any) -> bytes:
+    from mido import Message
+
+    try:
+        return bytes(Message.from_bytes(list(data)).bytes())
+    except (TypeError, ValueError, IndexError):
+        raise StreamError(f"{data!r:.60} is not the bytes of one whole MIDI message") from None
+
+
 def _as_events(heard: Any, time_s: float | None) -> Any:
     if time_s is not None:
         if getattr(heard, "is_meta", False):
             return []
-        return [Midi(time_s, bytes(heard.bytes() if hasattr(heard, "bytes") else heard))]
+        return [Midi(time_s, bytes(heard.bytes()) if hasattr(heard, "bytes") else _one_message(heard))]
     if isinstance(heard, Midi | list):
         return [heard] if isinstance(heard, Midi) else heard
     raise StreamError("give `time_s` with a MIDI message, or make the follower with `rate_hz` to push audio")
