@@ -1,11 +1,12 @@
 """Plays the parts that the soloist does not, as MIDI."""
 
+from bisect import bisect_left
 from typing import ClassVar
 
 from stream.accompaniment.dynamics import Dynamics
-from stream.accompaniment.parts import Action, Gesture, channels_of, gestures_of
+from stream.accompaniment.parts import Action, Gesture, channels_of, check_channel, gestures_of
 from stream.accompaniment.plan import Plan, Sequencer
-from stream.errors import StreamError
+from stream.following.onsets import SAME_QUARTER
 from stream.following.passage import Parts, ScoreLike
 from stream.midi import Midi
 from stream.midi.messages import CONTROL_CHANGE, NOTE_OFF, NOTE_ON, PERCUSSION_CHANNEL, PROGRAM_CHANGE
@@ -13,7 +14,8 @@ from stream.midi.sounding import SUSTAIN
 from stream.spectrum.level import Level
 
 TOO_LATE_S = 0.2  # a note that the soloist has left this far behind is dropped, so that none come in a burst
-CLICK_KEYS = (76, 77)  # General MIDI's high and low wood blocks: the first beat of a count-in, and the rest
+LONG_OVER_S = 0.05  # and so is one that should have ended this long ago
+DOWNBEAT_KEY, BEAT_KEY = 76, 77  # General MIDI's high and low wood blocks, for a count-in
 CLICK_VELOCITY, CLICK_S = 90, 0.05
 
 
@@ -36,13 +38,13 @@ class Accompanist(Sequencer):
         channel: int | None = None,
     ) -> None:
         super().__init__(score, None, loop)
-        if channel is not None and not 1 <= channel <= 16:
-            raise StreamError(f"a MIDI channel is from 1 to 16, not {channel}")
+        check_channel(channel)
         others = self.score.without(solo)
         channels = channels_of(others, channel)
         self._programs = {on: others.parts[part].program for part, on in reversed(channels.items())}
         self._gestures = gestures_of(others, self.route, channels, transpose)
         self.places = [gesture.unfolded for gesture in self._gestures]
+        self._grace_quarters = max((gesture.ahead_quarters for gesture in self._gestures), default=0.0)
         self._dynamics = Dynamics(self.route.unfold(self.score.select(solo).notes))
 
     def reset(self) -> None:
@@ -52,11 +54,7 @@ class Accompanist(Sequencer):
         self._pedals: set[int] = set()
         self._latest_due_s = 0.0
         self._programs_sent = False
-
-    def flush(self, end_s: float) -> list[Midi]:
-        self.stop(end_s)
-        out, self.out = self.out, []
-        return out
+        self._entry = 0.0  # where the last jump led
 
     def notice(self, event: Midi | Level) -> None:
         if self.plan:
@@ -65,29 +63,31 @@ class Accompanist(Sequencer):
 
     def perform(self, item: int, time_s: float, due_s: float, late_s: float) -> None:
         gesture = self._gestures[item]
-        if gesture.action == Action.STRIKE:
-            self._strike(gesture, time_s, due_s, late_s)
-        elif gesture.action == Action.RELEASE:
+        if gesture.action == Action.RELEASE:
             if self._keys.get((gesture.channel, gesture.pitch)) == gesture.ends:  # else it was struck again
                 self._release(gesture.channel, gesture.pitch, time_s, due_s)
-        else:
-            self._pedal(gesture.channel, gesture.action == Action.PRESS_PEDAL, time_s, due_s)
+        elif gesture.action == Action.LIFT_PEDAL:
+            self._pedal(gesture.channel, False, time_s, due_s)
+        elif self._is_past(gesture, time_s):
+            return
+        elif gesture.action == Action.PRESS_PEDAL:
+            self._pedal(gesture.channel, True, time_s, due_s)
+        elif late_s <= TOO_LATE_S:
+            self._strike(gesture, time_s, due_s)
 
     def jump(self, plan: Plan, left: int) -> None:
         self.stop(plan.time)
-        if not self._programs_sent:
-            self._programs_sent = True
-            for channel, program in sorted(self._programs.items()):
-                self._send(plan.time, plan.time, PROGRAM_CHANGE, channel, program)
-        beat_s = self.route.meter(plan.unfolded)[0] * plan.quarter_s
-        for beat in range(plan.count_in):
-            due_s, key = plan.at - (plan.count_in - beat) * beat_s, CLICK_KEYS[min(beat, 1)]
-            self.out.append(
-                Midi(plan.time, bytes((NOTE_ON | PERCUSSION_CHANNEL - 1, key, CLICK_VELOCITY)), due_s)
-            )
-            self.out.append(
-                Midi(plan.time, bytes((NOTE_OFF | PERCUSSION_CHANNEL - 1, key, 0)), due_s + CLICK_S)
-            )
+        self._send_programs(plan.time)
+        self._entry = plan.unfolded - SAME_QUARTER
+        if plan.at > plan.time:  # there is time for the first chord's grace notes
+            self.next_item = bisect_left(self.places, self._entry - self._grace_quarters)
+
+    def stand_by(self, plan: Plan) -> None:
+        self._send_programs(plan.time)
+        if plan.change == "count":
+            key, channel = DOWNBEAT_KEY if plan.beat == 1 else BEAT_KEY, PERCUSSION_CHANNEL - 1
+            self.out.append(Midi(plan.time, bytes((NOTE_ON | channel, key, CLICK_VELOCITY)), plan.at))
+            self.out.append(Midi(plan.time, bytes((NOTE_OFF | channel, key, 0)), plan.at + CLICK_S))
 
     def stop(self, time_s: float) -> None:
         for channel, pitch in list(self._keys):
@@ -95,16 +95,23 @@ class Accompanist(Sequencer):
         for channel in sorted(self._pedals):
             self._pedal(channel, False, time_s, time_s)
 
-    def _strike(self, gesture: Gesture, time_s: float, due_s: float, late_s: float) -> None:
+    def _is_past(self, gesture: Gesture, time_s: float) -> bool:
         assert self.plan
-        if late_s > TOO_LATE_S or (late_s and self.plan.time_of(gesture.ends) < time_s - TOO_LATE_S / 4):
-            return
+        before_entry = gesture.unfolded + gesture.ahead_quarters < self._entry
+        return before_entry or self.plan.time_of(gesture.ends) < time_s - LONG_OVER_S
+
+    def _send_programs(self, time_s: float) -> None:
+        if not self._programs_sent:
+            self._programs_sent = True
+            for channel, program in sorted(self._programs.items()):
+                self._send(time_s, time_s, PROGRAM_CHANGE, channel, program)
+
+    def _strike(self, gesture: Gesture, time_s: float, due_s: float) -> None:
         if (gesture.channel, gesture.pitch) in self._keys:
             self._release(gesture.channel, gesture.pitch, time_s, due_s)
         self._keys[gesture.channel, gesture.pitch] = gesture.ends
-        self._send(
-            time_s, due_s, NOTE_ON, gesture.channel, gesture.pitch, self._dynamics.velocity(gesture.velocity)
-        )
+        velocity = self._dynamics.velocity(gesture.velocity)
+        self._send(time_s, due_s, NOTE_ON, gesture.channel, gesture.pitch, velocity)
 
     def _release(self, channel: int, pitch: int, time_s: float, due_s: float) -> None:
         del self._keys[channel, pitch]

@@ -1,13 +1,16 @@
 """MIDI and OSC messages that fire at places in the score."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import mido
 import msgspec
 
 from stream.accompaniment.plan import Plan, Sequencer
-from stream.engine import Control, Span
+from stream.engine import Control
 from stream.errors import StreamError
+from stream.following.onsets import SAME_QUARTER
 from stream.following.passage import ScoreLike
 from stream.midi import Midi
 from stream.osc import Osc
@@ -18,9 +21,8 @@ class Cue(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     measure: int
     beat: float = 1.0
-    midi: str | None = (
-        None  # as mido writes it, but with channels from 1: "program_change channel=2 program=5"
-    )
+    # As mido writes it, but with channels from 1: "program_change channel=2 program=5".
+    midi: str | None = None
     osc: str | None = None
     arguments: tuple[bool | int | float | str, ...] = ()
 
@@ -28,12 +30,14 @@ class Cue(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Cues(Sequencer):
     """Fires messages at measures and beats, once on each pass. One node holds MIDI cues or OSC cues.
 
-    Of the cues that a forward jump skips, `skipped` fires the `"last"`, `"all"` or `"none"`. A jump back
-    fires none, and arms those after it again. The `cue` control fires the next one early, in its stead.
+    Of the cues that a forward jump skips, `skipped` fires the `"last"`, `"all"` or `"none"`; a repeat or
+    an ending that is left out skips none. A jump back fires none, and arms those after it again. The
+    `cue` control fires the next one early, in its stead. Cues at one place always fire together.
     """
 
     inputs: ClassVar = {"plans": Plan, "control": Control}
     optional = ("control",)
+    replays = False
 
     def __init__(
         self,
@@ -43,6 +47,8 @@ class Cues(Sequencer):
         loop: list[int] | None = None,
     ) -> None:
         super().__init__(score, None, loop)
+        if skipped not in ("last", "all", "none"):
+            raise StreamError(f'`skipped` is "last", "all" or "none", not {skipped!r:.40}')
         messages = [_message(cue) for cue in cues]
         if len({type(message) for message in messages}) != 1:
             raise StreamError(
@@ -56,30 +62,42 @@ class Cues(Sequencer):
         ]
         self.places = [unfolded for unfolded, _ in sorted(passes)]
         self._messages = [messages[index] for _, index in sorted(passes)]
+        onward = (choice for choice in self.route.choices() if choice.land > choice.leave)
+        self._short_cuts = sorted(onward, key=lambda choice: (choice.leave, -choice.land))
 
     def reset(self) -> None:
         super().reset()
         self._fired_early = range(0)
 
-    def process(self, span: Span, plans: list[Plan], control: list[Control]) -> list[Midi | Osc]:  # type: ignore[override]
-        return super().process(span, plans, [event for event in control if event.action == "cue"])
-
     def notice(self, event: Control) -> None:
-        item = self._fired_early.stop if self.next_item in self._fired_early else self.next_item
-        if item < len(self.places):
-            self._fire(item, event.time, event.time)
-            self._fired_early = range(self.next_item, item + 1)
+        first = self._fired_early.stop if self.next_item in self._fired_early else self.next_item
+        if event.action == "cue" and first < len(self.places):
+            self._fired_early = range(self.next_item, bisect_right(self.places, self.places[first]))
+            for item in range(first, self._fired_early.stop):
+                self._fire(item, event.time, event.time)
 
     def perform(self, item: int, time_s: float, due_s: float, late_s: float) -> None:
         if item not in self._fired_early:
             self._fire(item, time_s, due_s)
 
     def jump(self, plan: Plan, left: int) -> None:
-        skipped = range(left, self.next_item)
-        for item in {"last": skipped[-1:], "all": skipped, "none": range(0)}[self.skipped]:
-            self.perform(item, plan.time, plan.time, 0.0)
         if self.next_item < left:
             self._fired_early = range(0)
+        elif self.skipped != "none":
+            items = self._passed_over(left, plan.unfolded)
+            for item in items:
+                if self.skipped == "all" or self.places[item] == self.places[items[-1]]:
+                    self.perform(item, plan.time, plan.time, 0.0)
+
+    def _passed_over(self, left: int, landing: float) -> Sequence[int]:
+        """Return the cues on the way that the player skipped, which takes every short cut in the score."""
+        items: list[int] = []
+        since = self.route.measure_start(self.reached)
+        for leave, land in self._short_cuts:
+            if since <= leave and land <= landing + SAME_QUARTER:
+                items += range(left, bisect_left(self.places, leave - SAME_QUARTER))
+                left, since = max(left, bisect_left(self.places, land - SAME_QUARTER)), land
+        return [*items, *range(left, self.next_item)]
 
     def _fire(self, item: int, time_s: float, due_s: float) -> None:
         self.out.append(msgspec.structs.replace(self._messages[item], time=time_s, due=due_s))

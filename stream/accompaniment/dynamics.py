@@ -14,10 +14,13 @@ USUAL_LEVEL_MEMORY_S = 40.0  # a microphone's gain is unknown, so level counts a
 ATTACK_S = 0.15  # a level this soon after the soloist's onset is that of their note
 DB_PER_LOG_VELOCITY = 40 / math.log(10)  # on the usual synthesiser's curve
 SYMPATHY = 0.8  # below 1, so that hearing itself cannot make the accompaniment ever louder
-LIMIT = math.log(2.0)
+LIMIT = math.log(2.0)  # at most twice or half the written velocity
+CHORD_NOTE_S = 0.03  # what each further note of a chord counts for
 
 
 class Dynamics:
+    """Scales written velocities by how the soloist's MIDI velocities, or levels, compare with theirs."""
+
     def __init__(self, solo: Sequence[Note]) -> None:
         chords = group_chords(solo)
         self._places = [chord[0].quarter for chord in chords]
@@ -26,7 +29,7 @@ class Dynamics:
 
     def reset(self) -> None:
         self._excess, self._heard_s = 0.0, -math.inf  # the log of played over written velocity
-        self._usual: float | None = None
+        self._usual, self._usual_over_s = 0.0, 0.0  # the average level, and how much sound it rests on
         self._onset, self._onset_s = 0, -math.inf
 
     def reach(self, unfolded: float, at_s: float) -> None:
@@ -36,15 +39,16 @@ class Dynamics:
             self._onset, self._onset_s = onset, at_s
 
     def hear(self, event: Midi | Level) -> None:
-        elapsed_s = min(max(event.time - self._heard_s, 0.03), MEMORY_S)
+        elapsed_s = min(max(event.time - self._heard_s, CHORD_NOTE_S), MEMORY_S)
         if isinstance(event, Midi):
             if not event.is_note_on:
                 return
             excess = math.log(event.velocity) - self._written[self._onset]
         elif 0 < event.time - self._onset_s <= ATTACK_S:
             level = event.dbfs / DB_PER_LOG_VELOCITY - self._written[self._onset]
-            usual = level if self._usual is None else self._usual
-            self._usual, excess = usual + (level - usual) * elapsed_s / USUAL_LEVEL_MEMORY_S, level - usual
+            self._usual_over_s = min(self._usual_over_s + elapsed_s, USUAL_LEVEL_MEMORY_S)
+            self._usual += (level - self._usual) * elapsed_s / self._usual_over_s
+            excess = level - self._usual
         else:
             return
         weight = 1.0 if self._heard_s == -math.inf else 1 - math.exp(-elapsed_s / MEMORY_S)

@@ -1,9 +1,8 @@
 """MIDI clock and song position, so that a sequencer follows the player."""
 
 import math
+from array import array
 from typing import ClassVar
-
-import numpy as np
 
 from stream.accompaniment.plan import Plan, Sequencer
 from stream.following.passage import ScoreLike
@@ -28,12 +27,17 @@ class MidiClock(Sequencer):
     def __init__(self, score: ScoreLike, loop: list[int] | None = None) -> None:
         super().__init__(score, None, loop)
         self._song = Route(self.score) if loop else None
-        self.places = np.arange(math.ceil(self.route.starts[-1] * TICKS_PER_QUARTER)) / TICKS_PER_QUARTER  # type: ignore[assignment]
+        ticks = range(math.ceil(self.route.starts[-1] * TICKS_PER_QUARTER))
+        self.places = array("d", (tick / TICKS_PER_QUARTER for tick in ticks))
 
     def reset(self) -> None:
         super().reset()
         self._next_tick: int | None = None  # in the song, while the sequencer is running
         self._latest_due_s = 0.0
+
+    def flush(self, end_s: float) -> list[Midi]:
+        self._latest_due_s = end_s  # an output drops what is due after the end, and the stop has to go
+        return super().flush(end_s)
 
     def perform(self, item: int, time_s: float, due_s: float, late_s: float) -> None:
         tick = self._song_tick(item)

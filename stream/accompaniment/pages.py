@@ -3,8 +3,10 @@
 from bisect import bisect_right
 from typing import ClassVar
 
+from stream.accompaniment.parts import check_channel
 from stream.accompaniment.plan import Plan, Sequencer
 from stream.errors import StreamError
+from stream.following.onsets import SAME_QUARTER
 from stream.following.passage import ScoreLike
 from stream.midi import Midi
 from stream.midi.messages import PROGRAM_CHANGE
@@ -14,7 +16,7 @@ MAX_PAGES = 128  # as many as there are MIDI programs
 
 
 class PageTurner(Sequencer):
-    """Says which page to show, `ahead_quarters` before the music gets there, and at once after a jump.
+    """Says which page to show, `ahead_quarters` before the music gets there, and at once on a jump.
 
     `pages` is the first measure of each page. It sends `address` and the page, from 1, as OSC; or with a
     `channel`, the page as a MIDI program change, the first page being the first program.
@@ -35,8 +37,7 @@ class PageTurner(Sequencer):
         tops = [self.score.quarter_of(measure) for measure in pages]
         if not 0 < len(tops) <= MAX_PAGES or tops != sorted(set(tops)):
             raise StreamError(f"give the first measure of each of up to {MAX_PAGES} pages, in order")
-        if channel is not None and not 1 <= channel <= 16:
-            raise StreamError(f"a MIDI channel is from 1 to 16, not {channel}")
+        check_channel(channel)
         if not ahead_quarters >= 0:
             raise StreamError(f"a page can be turned 0 or more quarters ahead, not {ahead_quarters}")
         self.address, self.channel = Osc(0.0, address).address, channel
@@ -58,4 +59,9 @@ class PageTurner(Sequencer):
                 self.out.append(Midi(time_s, bytes((PROGRAM_CHANGE | self.channel - 1, page - 1)), due_s))
 
     def jump(self, plan: Plan, left: int) -> None:
-        self.perform(max(self.next_item - 1, 0), plan.time, plan.time, 0.0)
+        self.next_item = bisect_right(self.places, plan.unfolded + SAME_QUARTER)
+        self.perform(self.next_item - 1, plan.time, plan.time, 0.0)
+
+    def stand_by(self, plan: Plan) -> None:
+        visit = bisect_right(self.route.starts, plan.unfolded + SAME_QUARTER) - 1
+        self.perform(visit, plan.time, plan.time, 0.0)  # the player needs the page in order to begin

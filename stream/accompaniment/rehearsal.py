@@ -1,19 +1,21 @@
 """What a rehearsal showed of a player's timing, and the file that keeps it."""
 
+import logging
 import math
+import os
 import statistics
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import msgspec
 
+from stream.accompaniment.places import Places
 from stream.engine import Clock, Sink, Span
 from stream.errors import StreamError
-from stream.following.onsets import group_chords
 from stream.following.passage import Parts, ScoreLike, as_score
 from stream.following.position import Position
 from stream.score import Score
@@ -22,8 +24,15 @@ from stream.score.route import Route
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 64 << 20
 SURE = 0.5  # the confidence below which a position teaches nothing
-LONGEST_STRETCH = 6.0  # a step that took this many times its usual length was a stop, and not timing
+LONGEST_STRETCH = 6.0  # a step this many times longer or shorter than the take's others was a stop or a slip
+FURTHEST_FROM_MARKED = 50.0  # times faster or slower: no playing, whatever the other steps took
+LONGEST_STEP_QUARTERS = 8.0  # over a longer one the accompaniment set the time, and not the soloist
 KEPT_PER_STEP = 16  # the latest times over one step, which bounds a long rehearsal
+DECIMALS = 4
+
+Key = tuple[float, float]  # a step's written quarter and its length
+
+log = logging.getLogger(__name__)
 
 
 class Step(msgspec.Struct, array_like=True, frozen=True):
@@ -37,16 +46,14 @@ class Step(msgspec.Struct, array_like=True, frozen=True):
 class Rehearsal(msgspec.Struct, frozen=True):
     """The file, which is JSON."""
 
-    version: int
+    version: Annotated[int, msgspec.Meta(ge=1)]
     title: str
     solo: int  # a checksum of the part's rhythm, so that one piece's timing is not used for another
     steps: list[Step]
 
 
 def rhythm_checksum(solo: Score) -> int:
-    onsets = [
-        round(chord[0].quarter, 4) + 0.0 for chord in group_chords(n for n in solo.notes if not n.grace)
-    ]
+    onsets = [float(round(quarter, DECIMALS)) for quarter in Places.of_onsets(solo.notes)]
     return zlib.crc32(msgspec.json.encode(onsets))
 
 
@@ -59,28 +66,30 @@ class Rehearsed:
     def stretches(
         self, route: Route, solo: Sequence[float], marked_s: Callable[[float, float], float]
     ) -> list[float]:
-        """Return how much longer than marked the step from each onset of the solo is likely to take."""
-        keys = [_key(route.written(first), last - first) for first, last in pairwise(solo)]
-        marked = (
-            {key: marked_s(*step) for key, step in zip(keys, pairwise(solo), strict=True)}
-            if self.takes
-            else {}
-        )
+        """Return how much longer than marked the introduction will take, and the way on from each onset."""
+        steps = [(_key(route.written(first), last - first), first, last) for first, last in pairwise(solo)]
+        marked = {key: marked_s(first, last) for key, first, last in steps if self.takes}
         shapes, levels = defaultdict(list), []
         for take in self.takes:  # each is judged against its own tempo, so slow practice counts too
-            steps = [
-                (_key(step.quarter, step.quarters), step.seconds) for step in take.steps if step.seconds > 0
-            ]
-            logs = [(key, math.log(seconds / marked[key])) for key, seconds in steps if key in marked]
-            if logs:
-                levels.append(statistics.median(log for _, log in logs))
-            for key, log in logs:
-                if log - levels[-1] < math.log(LONGEST_STRETCH):
-                    shapes[key].append(log - levels[-1])
+            if logs := _log_stretches(take, marked):
+                levels.append(level := statistics.median(stretch for _, stretch in logs))
+                for key, stretch in logs:
+                    if abs(stretch - level) < math.log(LONGEST_STRETCH):
+                        shapes[key].append(stretch - level)
         level = statistics.median(levels or [0.0])
-        return [math.exp(level + statistics.median(shapes.get(key, [0.0]))) for key in keys] + [
-            math.exp(level)
-        ]
+        bends = [0.0, *(statistics.median(shapes.get(key, [0.0])) for key, _, _ in steps), 0.0]
+        return [math.exp(level + bend) for bend in bends]
+
+
+def _log_stretches(take: Rehearsal, marked_s: dict[Key, float]) -> list[tuple[Key, float]]:
+    steps = [(_key(step.quarter, step.quarters), step) for step in take.steps]
+    return [
+        (key, math.log(stretch))
+        for key, step in steps
+        if key in marked_s
+        and step.quarters <= LONGEST_STEP_QUARTERS
+        and 1 / FURTHEST_FROM_MARKED < (stretch := step.seconds / marked_s[key]) < FURTHEST_FROM_MARKED
+    ]
 
 
 class RehearsalRecorder(Sink):
@@ -100,32 +109,43 @@ class RehearsalRecorder(Sink):
             )
 
     def open(self, clock: Clock) -> None:
-        self._steps: dict[tuple[float, float], list[float]] = defaultdict(list)
+        self._steps: dict[Key, list[float]] = defaultdict(list)
         self._last: Position | None = None
 
     def process(self, span: Span, positions: list[Position]) -> None:
         for position in positions:
-            last = self._last
-            if last and position.unfolded == last.unfolded:
-                continue
-            if (
-                last
-                and position.unfolded > last.unfolded
-                and min(last.confidence, position.confidence) > SURE
-            ):
-                times_s = self._steps[_key(last.quarter, position.unfolded - last.unfolded)]
-                times_s[:] = [*times_s[1 - KEPT_PER_STEP :], round(position.onset - last.onset, 4)]
-            self._last = position
+            if not self._last or position.unfolded != self._last.unfolded:
+                if self._last:
+                    self._keep(self._last, position)
+                self._last = position
 
     def close(self) -> None:
         steps = [Step(*key, seconds) for key, times_s in sorted(self._steps.items()) for seconds in times_s]
         if steps:
-            rehearsal = Rehearsal(FORMAT_VERSION, self._solo.title, rhythm_checksum(self._solo), steps)
-            self.path.write_bytes(msgspec.json.encode(rehearsal) + b"\n")
+            _write(self.path, Rehearsal(FORMAT_VERSION, self._solo.title, rhythm_checksum(self._solo), steps))
+        else:
+            log.warning("no playing was followed, so no rehearsal was saved in %s", self.path)
+
+    def _keep(self, last: Position, position: Position) -> None:
+        if position.unfolded > last.unfolded and min(last.confidence, position.confidence) > SURE:
+            times_s = self._steps[_key(last.quarter, position.unfolded - last.unfolded)]
+            times_s[:] = [*times_s[1 - KEPT_PER_STEP :], round(position.onset - last.onset, DECIMALS)]
 
 
-def _key(quarter: float, quarters: float) -> tuple[float, float]:
-    return round(quarter, 4), round(quarters, 4)
+def _key(quarter: float, quarters: float) -> Key:
+    return round(quarter, DECIMALS), round(quarters, DECIMALS)
+
+
+def _write(path: Path, rehearsal: Rehearsal) -> None:
+    """Replace the file only with a whole one, so that a full disk costs no earlier rehearsal."""
+    target = path.resolve()
+    draft = target.with_name(f".rehearsal-{os.getpid()}")
+    try:
+        draft.write_bytes(msgspec.json.encode(rehearsal) + b"\n")
+        draft.replace(target)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise StreamError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _read(path: Path, solo: Score) -> Rehearsal:
@@ -133,8 +153,8 @@ def _read(path: Path, solo: Score) -> Rehearsal:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MB")
         fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict)
-        if fields.get("version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise StreamError(f"{path} is in format {fields['version']!r:.20}; upgrade stream to read it")
+        if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
+            raise StreamError(f"{path} is in format {version!r:.20}; upgrade stream to read it")
         rehearsal = msgspec.convert(fields, Rehearsal)
     except OSError as error:
         raise StreamError(f"cannot read {path}: {error.strerror}") from None

@@ -39,7 +39,7 @@ def accompany(
     count_in: Annotated[
         int | None,
         typer.Option(
-            "--count-in", metavar="BEATS", help="Clicks before an introduction; a measure if not given."
+            "--count-in", metavar="BEATS", help="Clicks before an introduction; by default from a downbeat."
         ),
     ] = None,
     on_cue: Annotated[bool, typer.Option("--on-cue", help="Do nothing before a start command.")] = False,
@@ -76,7 +76,7 @@ def accompany(
     from stream.cli.execute import execute
     from stream.cli.listening import listen, number_range
     from stream.engine.runner import is_live
-    from stream.io import AudioOutput, sink_for
+    from stream.io import AudioOutput, MidiOutput, sink_for
     from stream.score import read_score
 
     score = read_score(score_file)
@@ -104,6 +104,8 @@ def accompany(
         channel=output_channel,
     )
     for spec, sink in sinks.items():
+        if isinstance(sink, MidiOutput) and latency_ms is not None:  # the speakers' buffer is not its own
+            sink.instrument_latency_s = latency_s
         _add_output(listening, spec, sink, played, latency_s, tuning_hz)
     for spec in recordings or ():
         listening.record(spec, overwrite)
@@ -119,19 +121,18 @@ def _add_output(
 ) -> None:
     from stream.cli.listening import takes
     from stream.engine import Audio
-    from stream.io import AudioOutput, MidiOutput
+    from stream.io import AudioOutput
     from stream.midi import Midi
     from stream.synth import Synthesiser
 
     graph, name = listening.graph, f"output {spec}"
     if takes(sink, Audio):
-        synthesiser = Synthesiser(tuning_hz=tuning_hz)
         if isinstance(sink, AudioOutput):
             synthesiser = Synthesiser(sink.rate_hz, latency_s, tuning_hz)
+        else:
+            synthesiser = Synthesiser(tuning_hz=tuning_hz)
         graph.add(name, sink, graph.add(f"synthesiser {spec}", synthesiser, played, listening.control))
     elif takes(sink, Midi):
-        if isinstance(sink, MidiOutput):
-            sink.instrument_latency_s = latency_s
         graph.add(name, sink, played, listening.control)
     else:
         graph.add(name, sink, "follower")

@@ -163,12 +163,10 @@ class _Run:
         engine = self.engine
         operators = [stage.node for stage in engine.stages if isinstance(stage.node, Operator)]
         while any(node.unfinished for node in operators) and engine.time_s < self.limit_s:
-            span = Span(engine.time_s, min(engine.time_s + PLAY_OUT_BLOCK_S, self.limit_s))
-            if self.stop.wait(span.end_s - self.clock.now_s() if self.live else 0) or not self._has_outlet():
+            end_s = min(engine.time_s + PLAY_OUT_BLOCK_S, self.limit_s)
+            if self.stop.wait(end_s - self.clock.now_s() if self.live else 0) or not self._has_outlet():
                 return
-            engine.advance(
-                span, {name: silent_block(carried, span) for name, carried in engine.sources.items()}
-            )
+            self._advance(end_s, ended=self.leader_name)  # the other sources may still say "pause"
 
     def _await_input(self) -> float | None:
         time_s = self.engine.time_s
@@ -181,7 +179,7 @@ class _Run:
             raise blame(self.leader_name, error)  # noqa: B904
         return None if ready_s is None else min(max(ready_s, time_s), self.limit_s)
 
-    def _advance(self, end_s: float, drop_frames: bool = False) -> None:
+    def _advance(self, end_s: float, drop_frames: bool = False, ended: str | None = None) -> None:
         span = Span(self.engine.time_s, end_s)
         if drop_frames:
             gap_s = span.end_s - span.start_s
@@ -190,7 +188,9 @@ class _Run:
         blocks = {}
         for name, source in self.sources.items():
             try:
-                blocks[name] = source.read(span)
+                blocks[name] = (
+                    silent_block(self.engine.sources[name], span) if name == ended else source.read(span)
+                )
             except Exception as error:
                 raise blame(name, error)  # noqa: B904
         self.engine.advance(span, blocks, drop_frames)

@@ -42,6 +42,7 @@ class Trial:
             self.samples[port] = conform(port, block, self.formats[port])
         self.end_s = self._duration_s()
         self.carries = self._prepare()
+        operator.reset()  # as an engine does before its first block
 
     def fail(self, rule: str, detail: str) -> NoReturn:
         raise ContractError(f"{type(self.operator).__name__} breaks the rule '{rule}': {detail}")

@@ -56,10 +56,8 @@ class MidiEchoFilter(_EchoOperator):
 
     def _is_echo(self, heard: Midi) -> bool:
         for sent in self._sent:
-            if (
-                sent.data[1:] == heard.data[1:]
-                and sent.time <= heard.time <= self.arrival_s(sent) + MIDI_ECHO_S
-            ):
+            in_time = sent.time <= heard.time <= self.arrival_s(sent) + MIDI_ECHO_S
+            if in_time and sent.data[1:] == heard.data[1:]:
                 self._sent.remove(sent)
                 return True
         return False
@@ -84,24 +82,27 @@ class AudioEchoMask(_EchoOperator):
         self._attack_ends_s, self._sound_ends_s = np.full((2, SEMITONES), -np.inf)
 
     def process(self, span: Span, pitches: FrameBlock, played: list[Midi]) -> FrameBlock:
-        self._coming += [message for message in played if message.channel != PERCUSSION_CHANNEL]
+        self._coming += filter(_is_pitched, played)
         chances = pitches.reshape(-1, PHASES, SEMITONES).copy()
         for frame, time_s in zip(chances, self._pitches.times(span, len(pitches)), strict=True):
-            while (
-                self._coming
-                and max(self._coming[0].time, self.arrival_s(self._coming[0]) - EARLY_S) <= time_s
-            ):
+            while self._coming and self._is_near(self._coming[0], time_s):
                 self._arrive(self._coming.popleft())
             _mask(frame, time_s < self._attack_ends_s, time_s < self._sound_ends_s)
         return chances.reshape(pitches.shape)
 
+    def _is_near(self, played: Midi, time_s: float) -> bool:
+        return max(played.time, self.arrival_s(played) - EARLY_S) <= time_s
+
     def _arrive(self, played: Midi) -> None:
-        if (played.is_note_on or played.is_note_off) and 0 <= (
-            index := played.pitch - LOWEST_PITCH
-        ) < SEMITONES:
-            self._sound_ends_s[index] = math.inf if played.is_note_on else self.arrival_s(played) + RING_S
-            if played.is_note_on:
-                self._attack_ends_s[index] = self.arrival_s(played) + LATE_S
+        if not 0 <= (index := played.pitch - LOWEST_PITCH) < SEMITONES:
+            return
+        self._sound_ends_s[index] = math.inf if played.is_note_on else self.arrival_s(played) + RING_S
+        if played.is_note_on:
+            self._attack_ends_s[index] = self.arrival_s(played) + LATE_S
+
+
+def _is_pitched(message: Midi) -> bool:
+    return (message.is_note_on or message.is_note_off) and message.channel != PERCUSSION_CHANNEL
 
 
 @kernel
