@@ -11,7 +11,8 @@ MAX_ARRIVALS = 256
 
 # A step says nothing about tempo if it is off the path's own by
 HESITATION = 2.5  # this factor, either way,
-UNEVEN_S = 0.3  # and by this long.
+EARLY_S, LATE_S = 0.3, 1.5  # and by this long: a breath at the end of a phrase is part of the tempo.
+
 TEMPO_RANGE_QPM = (5.0, 1200.0)
 
 
@@ -23,7 +24,7 @@ class _Arrival(NamedTuple):
 
 
 class TempoMeter:
-    """Averages the pace of the last few beats, leaving out fermatas, pauses and jumps."""
+    """Averages the pace of the last few beats, leaving out long holds, pauses and jumps."""
 
     def __init__(self, tempo_qpm: float) -> None:
         self.tempo_qpm = tempo_qpm
@@ -52,9 +53,8 @@ def playable(tempo_qpm: float) -> float:
 
 
 def _is_in_tempo(expected_s: float, elapsed_s: float) -> bool:
-    return (
-        abs(elapsed_s - expected_s) < UNEVEN_S or elapsed_s / HESITATION < expected_s < elapsed_s * HESITATION
-    )
+    is_close = -EARLY_S < elapsed_s - expected_s < LATE_S
+    return is_close or elapsed_s / HESITATION < expected_s < elapsed_s * HESITATION
 
 
 def _is_long_enough(first: _Arrival, last: _Arrival) -> bool:
