@@ -16,8 +16,8 @@ FOUND_ONSETS, FOUND_S = 3, 0.1  # a player is found at the first of so many onse
 
 
 def practice():
-    """Practice runs from MIDI, seeds 1 to 5"""
-    made = [practice_run(take, seed) for take in takes("pieces") for seed in range(1, 6)]
+    """Practice runs from MIDI, seeds 1 to 20"""
+    made = [practice_run(take, seed) for take in takes("pieces") for seed in range(1, 21)]
     runs = [(follow(take), firsts) for take, firsts in made]
     return _figures(runs, 0.05, most_recovery_s=0.5, within_50=91, most_astray=5)
 

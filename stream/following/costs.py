@@ -39,13 +39,15 @@ class PathCosts(NamedTuple):
     stumbled_note: float = 2.0  # each note that it lasts
     leaving: float = 5.5
     abruptly: float = 25.0  # more for leaving with no pause, as at a splice;
-    pause_s: float = 0.7  # this falls to nothing once the next note is so long overdue
+    pause_s: float = 0.7  # this falls to nothing once the next note is so long overdue,
+    fermata_pause_s: float = 4.0  # or so long at a fermata
     adrift: float = 3.7  # each observation that comes before landing again
     landing: float = 0.0  # as `step`
 
     # Where a player lands: shares of probability, and how they are spread.
     entry_share: float = 0.7  # at the start, the place they were expected
-    resume_share: float = 0.05  # about where they stopped,
+    carry_on_share: float = 0.15  # later, the very next note, as after turning a page,
+    resume_share: float = 0.05  # about there,
     resume_onsets: float = 3.0
     back_share: float = 0.65  # a little way back,
     back_s: float = 8.0

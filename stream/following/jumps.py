@@ -28,7 +28,8 @@ def break_off(search: Search, now_s: float) -> None:
         return
     best = search.paths[state.best]
     late_s = now_s - best.entered_s - quarters_to_next(search, best.onset) * best.quarter_s
-    abruptly = costs.abruptly * min(1.0, max(0.0, 1 - late_s / costs.pause_s))
+    pause_s = costs.fermata_pause_s if search.onsets[best.onset].fermata else costs.pause_s
+    abruptly = costs.abruptly * min(1.0, max(0.0, 1 - late_s / pause_s))
     state.left = min(state.left, best.cost + costs.leaving + abruptly)
     state.stumbled = min(state.stumbled, best.cost + costs.stumbling)
     if late_s > 0:
@@ -96,6 +97,8 @@ def _comeback(search: Search, onset: int) -> float:
         return _recovery(search, onset)
     away = abs(onset - state.anchor - 1) / costs.resume_onsets
     resumed = costs.resume_share * math.exp(-away) / (2 * costs.resume_onsets) if away < FAR else 0.0
+    if away == 0:
+        resumed += costs.carry_on_share
     per_quarter = costs.anywhere_share / search.total_appeal
     back_s = (search.onsets[max(state.anchor, 0)].quarter - place.quarter) * state.pace_s
     if 0 < back_s < FAR * costs.back_s:
