@@ -44,9 +44,9 @@ class PathCosts(NamedTuple):
     adrift: float = 3.7  # each observation that comes before landing again
     landing: float = 0.0  # as `step`
 
-    # Where a player lands: shares of probability, and how they are spread.
+    # Where a player lands: rough probabilities, and how they are spread.
     entry_share: float = 0.7  # at the start, the place they were expected
-    carry_on_share: float = 0.15  # later, the very next note, as after turning a page,
+    carry_on_share: float = 0.7  # later, the very next note, as after turning a page,
     resume_share: float = 0.05  # about there,
     resume_onsets: float = 3.0
     back_share: float = 0.65  # a little way back,

@@ -120,4 +120,6 @@ def _land(search: Search, onset: int, cost: float, now_s: float) -> None:
     path.onset, path.entered_s, path.cost = onset, now_s, cost
     path.quarter_s, path.tempo_doubt = state.pace_s, state.pace_doubt
     path.fit = search.costs.settled_fit if onset == state.entry else search.costs.landing_fit
+    if onset == state.onset + 1:  # carrying on after a pause is no reason to doubt the place
+        path.fit = max(path.fit, state.confidence * search.costs.full_fit)
     path.owed = path.missed = 0

@@ -36,13 +36,13 @@ class Note(msgspec.Struct, frozen=True):
 
 
 def in_order(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """Sort notes as a `Score` holds them."""
-    return tuple(sorted(notes, key=attrgetter("quarter", "pitch")))
+    """Sort notes as a `Score` holds them. Grace notes come first, and stay in the order written."""
+    return tuple(sorted(notes, key=lambda note: (note.quarter, -1 if note.grace else note.pitch)))
 
 
 @dataclass(frozen=True)
 class Score:
-    """The pitched notes of a piece in written order, sorted by quarter and then pitch.
+    """The pitched notes of a piece in written order, sorted by quarter and then, but for graces, pitch.
 
     >>> score = Score.from_notes([Note(0, 4, 60), Note(4, 2, 62)])
     >>> score.locate(5.5)

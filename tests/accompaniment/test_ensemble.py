@@ -176,7 +176,7 @@ def test_in_wait_mode_it_meets_every_note_of_slow_uneven_practice(seed):
     out = duet(SCORE, played(SCORE, moments), wait=True)
     notes = sounded(out["accompanist"])
     followed = {(position.time, position.quarter) for position in out["follower"]} & {*moments}
-    assert len(followed) >= 30  # after a long wait, one note may be taken for a new start
+    assert len(followed) == 32
     for time_s, quarter in followed:
         shared = [note for note in notes if note.key == key_at(quarter) and abs(note.on_s - time_s) < 8]
         assert onsets_s(shared) == approx([time_s], abs=0.02)

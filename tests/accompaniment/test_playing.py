@@ -77,9 +77,9 @@ def test_the_pedal_changes_just_after_each_chord():
     assert 2.5 < pedal[0][0] < 2.6 and pedal[1][0] <= 4.5 < pedal[2][0] < 4.6
 
 
-def test_grace_notes_come_before_the_beat():
-    notes = sounded(perform(Note(4, 0, 40, 1, grace=True), Note(4, 0, 41, 1, grace=True), Note(4, 1, 43, 1)))
-    assert keys(notes) == [40, 41, 43]
+def test_grace_notes_come_before_the_beat_in_written_order():
+    notes = sounded(perform(Note(4, 0, 45, 1, grace=True), Note(4, 0, 41, 1, grace=True), Note(4, 1, 43, 1)))
+    assert keys(notes) == [45, 41, 43]
     assert 2.3 < notes[0].on_s < notes[1].on_s < notes[1].off_s < notes[2].on_s == approx(2.5)
 
 

@@ -58,8 +58,8 @@ def test_divisions_may_change_inside_a_measure_and_have_decimals(read):
 
 def test_grace_notes_take_no_time(read):
     score = read(musicxml(note("C4") + note("E4", 0, GRACE) + note("G4", 0, GRACE, CHORD) + note("D4")))
-    assert played(score) == [(0, 1, 60), (1, 1, 62), (1, 0, 64), (1, 0, 67)]
-    assert [note.grace for note in score.notes] == [False, False, True, True]
+    assert played(score) == [(0, 1, 60), (1, 0, 64), (1, 0, 67), (1, 1, 62)]
+    assert [note.grace for note in score.notes] == [False, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -202,4 +202,4 @@ def test_timeline_agrees_with_partitura(read, seed):
         part = _import_partitura().load_musicxml(score.path).parts[0]
     quarter = part.quarter_map
     expected = [(round(float(quarter(n.start.t) - quarter(0)), 6), n.midi_pitch) for n in part.notes]
-    assert [(round(note.quarter, 6), note.pitch) for note in score.notes] == sorted(expected)
+    assert sorted((round(note.quarter, 6), note.pitch) for note in score.notes) == sorted(expected)
