@@ -7,10 +7,11 @@ from stream.accompaniment.dynamics import Dynamics
 from stream.accompaniment.parts import Action, Gesture, channels_of, check_channel, gestures_of
 from stream.accompaniment.plan import Plan, Sequencer
 from stream.following.onsets import SAME_QUARTER
-from stream.following.passage import Parts, ScoreLike
+from stream.following.passage import ScoreLike
 from stream.midi import Midi
 from stream.midi.messages import CONTROL_CHANGE, NOTE_OFF, NOTE_ON, PERCUSSION_CHANNEL, PROGRAM_CHANGE
 from stream.midi.sounding import SUSTAIN
+from stream.score import Parts
 from stream.spectrum.level import Level
 
 TOO_LATE_S = 0.2  # a note that the soloist has left this far behind is dropped, so that none come in a burst

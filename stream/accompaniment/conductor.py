@@ -13,8 +13,9 @@ from stream.engine import Control, Span
 from stream.engine.streams import event_time
 from stream.errors import StreamError
 from stream.following.onsets import SAME_QUARTER
-from stream.following.passage import Parts, ScoreLike, ScoreOperator
+from stream.following.passage import ScoreLike, ScoreOperator
 from stream.following.position import Position
+from stream.score import Parts
 
 LEAD_S = 0.015  # notes are decided this much early, so that one is never due in the middle of a block
 MAX_LATENCY_S = 1.0

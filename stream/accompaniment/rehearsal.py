@@ -16,9 +16,9 @@ import msgspec
 from stream.accompaniment.places import Places
 from stream.engine import Clock, Sink, Span
 from stream.errors import StreamError
-from stream.following.passage import Parts, ScoreLike, as_score
+from stream.following.passage import ScoreLike, as_score
 from stream.following.position import Position
-from stream.score import Score
+from stream.score import Parts, Score
 from stream.score.route import Route
 
 FORMAT_VERSION = 1
@@ -105,7 +105,7 @@ class RehearsalRecorder(Sink):
     def prepare(self, _positions: object) -> None:
         if self.path.exists() and not self.overwrite:
             raise StreamError(
-                f"{self.path} exists and may hold a rehearsal; remove it or choose another name"
+                f"{self.path} exists and may hold a rehearsal; choose another name, or the overwrite option"
             )
 
     def open(self, clock: Clock) -> None:

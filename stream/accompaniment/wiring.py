@@ -7,7 +7,8 @@ from stream.accompaniment.accompanist import Accompanist
 from stream.accompaniment.conductor import Conductor
 from stream.engine import Audio, Graph
 from stream.following import add_follower
-from stream.following.passage import Parts, ScoreLike, as_score
+from stream.following.passage import ScoreLike, as_score
+from stream.score import Parts
 from stream.spectrum.level import LevelMeter
 
 

@@ -43,7 +43,9 @@ class Listening:
             if not self.commands:
                 raise StreamError(f"there are no controls to record in {spec}; give --control or --switch")
             if Path(spec).exists() and not overwrite:
-                raise StreamError(f"{spec} exists and may hold a take; remove it or choose another name")
+                raise StreamError(
+                    f"{spec} exists and may hold a take; choose another name or add --overwrite"
+                )
             self.graph.add(f"record {spec}", sink, self.commands)
         elif sink.writes and takes(sink, self.graph.nodes[INPUT].output):
             self.graph.add(f"record {spec}", sink, INPUT)

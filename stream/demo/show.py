@@ -15,6 +15,7 @@ from stream.errors import StreamError
 from stream.following import Position
 from stream.following.evaluation import Trace, onset_errors_s
 from stream.io import AudioFile
+from stream.io.files import file_faults
 from stream.midi import Midi
 from stream.score import Score, read_score
 from stream.synth import render
@@ -39,7 +40,8 @@ def perform_duet(folder: Path, rate_hz: int) -> Outcome:
     for path in (score_file, solo_file, duet_file):
         if path.exists() and not _is_the_demos(path):
             raise StreamError(f"{path} is not the demo's own; move it, or choose another folder with -o")
-    folder.mkdir(parents=True, exist_ok=True)
+    with file_faults("make the folder", folder):
+        folder.mkdir(parents=True, exist_ok=True)
     if not score_file.exists():
         shutil.copyfile(SCORE, score_file)
     score = read_score(score_file)

@@ -13,12 +13,13 @@ from stream.following.belief import READING
 from stream.following.costs import AUDIO_PATHS, MIDI_PATHS, AudioCosts, MidiCosts, PathCosts
 from stream.following.detector import Pitches
 from stream.following.onsets import Records, first_at, onsets_of
-from stream.following.passage import Parts, ScoreLike, ScoreOperator, transposed
+from stream.following.passage import ScoreLike, ScoreOperator, transposed
 from stream.following.position import Position
 from stream.following.search import new_search, restart
 from stream.following.tempo import TempoMeter
 from stream.kernels import ready
 from stream.midi import Midi
+from stream.score import Parts
 
 
 class _Follower(ScoreOperator):

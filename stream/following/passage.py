@@ -17,7 +17,6 @@ UNMARKED_TEMPO_QPM = 90.0
 MAX_TRANSPOSITION = 36
 
 ScoreLike: TypeAlias = Score | Path | str
-Parts: TypeAlias = str | list[str]
 
 log = logging.getLogger(__name__)
 

@@ -68,7 +68,9 @@ class Recorder(Sink):
         """Refuse in `prepare`, before any other output of the run has been replaced."""
         with file_faults("write", self.path):
             if not self.overwrite and self.path.exists():
-                raise StreamError(f"{self.path} exists and may hold a take; remove it or choose another name")
+                raise StreamError(
+                    f"{self.path} exists and may hold a take; choose another name, or the overwrite option"
+                )
 
     def open(self, clock: Clock) -> None:
         self._file = OutputFile(self.path, self.overwrite)

@@ -3,7 +3,7 @@
 from stream.score.marks import Pedal
 from stream.score.measures import Measure
 from stream.score.model import Note, Score
-from stream.score.parts import Part
+from stream.score.parts import Part, Parts
 from stream.score.reading import read_score
 
-__all__ = ["Measure", "Note", "Part", "Pedal", "Score", "read_score"]
+__all__ = ["Measure", "Note", "Part", "Parts", "Pedal", "Score", "read_score"]

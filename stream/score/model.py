@@ -12,7 +12,7 @@ import msgspec
 from stream.errors import StreamError
 from stream.score.marks import Pedal
 from stream.score.measures import Measure, bars_from_meters, count_measures
-from stream.score.parts import Part, describe, describe_staves, find_staves
+from stream.score.parts import Part, Parts, describe, describe_staves, find_staves
 
 # A position that has been through float arithmetic may fall this far short of the bar line that it means.
 BAR_LINE_TOLERANCE_QUARTERS = 1e-9
@@ -98,7 +98,7 @@ class Score:
             tempo_marks=((0.0, tempo_qpm),) if tempo_qpm else (),
         )
 
-    def select(self, part: str | Sequence[str]) -> "Score":
+    def select(self, part: Parts) -> "Score":
         """Keep the notes of one part or several. `parts` and `measures` stay whole, so positions still agree.
 
         A part is given by any unambiguous piece of its name in any letter case, by id, or by its number
@@ -110,7 +110,7 @@ class Score:
             raise self._error(f"there are no pitched notes in {_quoted(part)}; choose from {pitched}")
         return chosen
 
-    def without(self, part: str | Sequence[str]) -> "Score":
+    def without(self, part: Parts) -> "Score":
         """Keep all that `select` would drop: the accompaniment to `part`. It may be percussion alone.
 
         >>> hands = Score.from_notes([Note(0, 4, 72), Note(0, 4, 48, staff=2)])
@@ -126,7 +126,7 @@ class Score:
             cure = f"leave out only some of {describe_staves(self.parts, sorted(sounding))}"
         raise self._error(f"nothing is left to play without {_quoted(part)}; {cure}")
 
-    def _staves(self, part: str | Sequence[str]) -> set[tuple[int, int]]:
+    def _staves(self, part: Parts) -> set[tuple[int, int]]:
         try:
             return {staff for name in _names(part) for staff in find_staves(self.parts, name)}
         except StreamError as error:
@@ -178,9 +178,9 @@ class Score:
         return StreamError(f"{self.path}: {message}" if self.path else message)
 
 
-def _names(part: str | Sequence[str]) -> list[str]:
-    return [part] if isinstance(part, str) else list(part)
+def _names(part: Parts) -> list[str]:
+    return [str(part)] if isinstance(part, str | int) else [str(name) for name in part]
 
 
-def _quoted(part: str | Sequence[str]) -> str:
+def _quoted(part: Parts) -> str:
     return ", ".join(map(repr, _names(part))) or "an empty choice of parts"

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import msgspec
 
 from stream.errors import StreamError
+
+Parts: TypeAlias = str | int | Sequence[str | int]  # one part or several, each by name or by number from 1
 
 _HANDS = {  # by staff
     1: re.compile(r"\b(right(?:[ -]?hand)?|r\.? ?h)\b\.?"),

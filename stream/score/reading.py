@@ -1,7 +1,6 @@
 """Reading a score file of any supported kind."""
 
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,12 +12,13 @@ from stream.score.midi import score_from_midi
 from stream.score.model import Score
 from stream.score.musicxml import ROOT_TAGS, read_musicxml
 from stream.score.partitura_formats import FORMAT_BY_ENDING, read_mei, read_with_partitura
+from stream.score.parts import Parts
 
 _XML_STARTS = (b"<", BOM_UTF8 + b"<", BOM_UTF16_LE + b"<\0", BOM_UTF16_BE + b"\0<", b"\0<")
 _FORMATS = "give a MusicXML (.musicxml, .xml, .mxl), MIDI, MEI, kern or match file"
 
 
-def read_score(path: str | Path, part: str | Sequence[str] | None = None) -> Score:
+def read_score(path: str | Path, part: Parts | None = None) -> Score:
     """Read a MusicXML, compressed MusicXML, MIDI, MEI, kern or match file.
 
     `part` keeps the notes of one part or several, as `Score.select` does. A file that cannot be read, or

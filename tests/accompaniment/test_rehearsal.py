@@ -102,7 +102,7 @@ def test_an_earlier_rehearsal_is_never_lost(tmp_path, monkeypatch, caplog):
 
     path = save(tmp_path / "take.json", steady(range(8)))
     before = path.read_bytes()
-    with pytest.raises(StreamError, match="exists"):
+    with pytest.raises(StreamError, match=r"exists.*overwrite"):
         save(path, steady(range(4)))
     save(path, [], overwrite=True)
     assert "no rehearsal was saved" in caplog.text

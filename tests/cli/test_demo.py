@@ -37,4 +37,6 @@ def test_a_users_file_is_never_replaced(name, is_sound, tmp_path, capsys):
 
 def test_a_file_is_no_folder(tmp_path, capsys):
     (tmp_path / "file").touch()
-    assert demo(tmp_path / "file") == 2 and capsys.readouterr().err.count("\n") == 1
+    assert demo(tmp_path / "file") == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("stream: cannot make the folder")

@@ -108,7 +108,7 @@ def test_midi_spans_a_silence_longer_than_one_event_can_state(tmp_path):
 class TestEitherRecorder:
     def test_a_take_is_replaced_only_on_request(self, tmp_path, kind, name, carried, block):
         (path := tmp_path / name).write_bytes(b"an earlier take")
-        with pytest.raises(StreamError, match="exists"):
+        with pytest.raises(StreamError, match=r"exists.*overwrite"):
             kind(path).prepare(carried)
         assert path.read_bytes() == b"an earlier take"
         write(kind(path, overwrite=True), carried, block)
@@ -133,7 +133,7 @@ class TestEitherRecorder:
 def test_a_refused_take_costs_no_earlier_table(tmp_path):
     for name in ("a.csv", "a.mid"):
         (tmp_path / name).write_text("earlier")
-    with pytest.raises(StreamError, match="exists"):
+    with pytest.raises(StreamError, match=r"exists.*overwrite"):
         run(
             wired(
                 Listed([Midi.note_on(1, 60)]), CsvTable(tmp_path / "a.csv"), MidiRecorder(tmp_path / "a.mid")
