@@ -82,8 +82,7 @@ def accompany(
     score = read_score(score_file)
     listening = listen(source, channels, keys, controls or (), switches or (), on_cue)
     graph = listening.graph
-    # What is made from a file can be made again, so only a live take is protected.
-    sinks = {spec: sink_for(spec, overwrite or not listening.live) for spec in outputs or ["audio"]}
+    sinks = {spec: sink_for(spec, overwrite) for spec in outputs or ["audio"]}
     speakers_s = max((s.added_latency_s for s in sinks.values() if isinstance(s, AudioOutput)), default=0.0)
     latency_s = speakers_s if latency_ms is None else latency_ms / 1000
     played = add_accompanist(
@@ -122,10 +121,13 @@ def _add_output(
     from stream.cli.listening import takes
     from stream.engine import Audio
     from stream.io import AudioOutput
+    from stream.io.files import Recorder
     from stream.midi import Midi
     from stream.synth import Synthesiser
 
     graph, name = listening.graph, f"output {spec}"
+    if isinstance(sink, Recorder):
+        sink.remakeable = not listening.live
     if takes(sink, Audio):
         if isinstance(sink, AudioOutput):
             synthesiser = Synthesiser(sink.rate_hz, latency_s, tuning_hz)

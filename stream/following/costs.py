@@ -53,6 +53,7 @@ class PathCosts(NamedTuple):
     back_s: float = 8.0
     back_spread: float = 0.5
     anywhere_share: float = 0.25  # or anywhere
+    likeliest_share: float = 0.2  # the most that one onset can have of those two, however appealing
     stumble_onsets: float = 4.0  # how far a short stumble goes
     stumble_back: float = 0.3  # the odds that it was the follower that ran ahead
     pace_memory_s: float = 10.0  # of the tempo with which they land

@@ -103,7 +103,7 @@ def _comeback(search: Search, onset: int) -> float:
     back_s = (search.onsets[max(state.anchor, 0)].quarter - place.quarter) * state.pace_s
     if 0 < back_s < FAR * costs.back_s:
         per_quarter += costs.back_share * _log_normal(back_s, costs.back_s, costs.back_spread) * state.pace_s
-    return float(resumed + per_quarter * place.appeal)
+    return float(resumed + min(per_quarter * place.appeal, costs.likeliest_share))
 
 
 @helper

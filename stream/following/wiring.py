@@ -68,6 +68,8 @@ class Follower:
     def __init__(
         self, score: ScoreLike, rate_hz: float | None = None, channels: int = 1, **options: Any
     ) -> None:
+        if isinstance(rate_hz, str):
+            raise StreamError(f"the second argument is a sample rate; for a part, write part={rate_hz!r}")
         graph = Graph()
         source = graph.add("input", Input(Midi if rate_hz is None else Audio(round(rate_hz), channels)))
         control = graph.add("control", Input(Control))

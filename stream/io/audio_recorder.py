@@ -32,20 +32,20 @@ class AudioRecorder(Recorder):
     def open(self, clock: Clock) -> None:
         super().open(clock)
         self._frames = 0
-        self._file.append(wav_header(self._audio, 0))
+        self._file.append(wav_header(self._audio, 0, self.stamp))
 
     def process(self, span: Span, audio: FrameBlock) -> None:
         if len(audio):
             # The samples go first, so the header never states more than the file holds.
             self._file.append(audio.astype("<f4", copy=False).tobytes())
             self._frames += len(audio)
-            self._file.patch(0, wav_header(self._audio, self._frames))
+            self._file.patch(0, wav_header(self._audio, self._frames, self.stamp))
 
     def close(self) -> None:
         self.finish(is_empty=not self._frames)
 
 
-def wav_header(audio: Audio, frames: int) -> bytes:
+def wav_header(audio: Audio, frames: int, stamp: bytes = b"") -> bytes:
     """Return a WAV header or, past 4 GB, an RF64 header of the same size (EBU Tech 3306).
 
     libsndfile states the length only on closing, and reads its own unclosed RF64 files as empty.
@@ -54,7 +54,7 @@ def wav_header(audio: Audio, frames: int) -> bytes:
     data_bytes = frames * frame_bytes
     riff_bytes = HEADER_BYTES - 8 + data_bytes
     if riff_bytes < MAX_RIFF_BYTES:
-        kind, long_sizes = b"RIFF", _chunk(b"JUNK", bytes(28))
+        kind, long_sizes = b"RIFF", _chunk(b"JUNK", stamp.ljust(28, b"\0"))
     else:
         kind, long_sizes = b"RF64", _chunk(b"ds64", struct.pack("<QQQI", riff_bytes, data_bytes, frames, 0))
         riff_bytes = data_bytes = frames = MAX_RIFF_BYTES

@@ -7,6 +7,9 @@ from pathlib import Path
 from stream.engine import Clock, Sink
 from stream.errors import StreamError
 
+REMAKEABLE = b"stream: made from files"
+STAMPED_BYTES = 64  # how far into a file that is found
+
 
 @contextmanager
 def file_faults(doing: str, path: Path | str) -> Iterator[None]:
@@ -58,7 +61,13 @@ class OutputFile:
 
 
 class Recorder(Sink):
-    """A sink for a take, which cannot be made again and so replaces no file unless told to."""
+    """A sink for a take, which cannot be made again and so replaces no file unless told to.
+
+    One whose input comes from files can be made again. Set `remakeable`, and what it writes is
+    stamped as such, so that the next recorder may replace it.
+    """
+
+    remakeable = False
 
     def __init__(self, path: Path | str, overwrite: bool = False) -> None:
         self.path, self.overwrite = Path(path), overwrite
@@ -67,16 +76,26 @@ class Recorder(Sink):
     def check_path(self) -> None:
         """Refuse in `prepare`, before any other output of the run has been replaced."""
         with file_faults("write", self.path):
-            if not self.overwrite and self.path.exists():
+            if not self._may_replace() and self.path.exists():
                 raise StreamError(
                     f"{self.path} exists and may hold a take; choose another name, or the overwrite option"
                 )
 
     def open(self, clock: Clock) -> None:
-        self._file = OutputFile(self.path, self.overwrite)
+        self._file = OutputFile(self.path, self._may_replace())
 
     def finish(self, is_empty: bool) -> None:
         """Close the file. A run that never began leaves nothing in the way of the next attempt."""
         self._file.close()
         if is_empty and not self.overwrite:
             self.path.unlink(missing_ok=True)
+
+    @property
+    def stamp(self) -> bytes:
+        return REMAKEABLE if self.remakeable else b""
+
+    def _may_replace(self) -> bool:
+        if self.overwrite or not self.path.is_file():
+            return self.overwrite
+        with file_faults("read", self.path), self.path.open("rb") as file:
+            return REMAKEABLE in file.read(STAMPED_BYTES)

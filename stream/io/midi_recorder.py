@@ -18,7 +18,7 @@ IDLE_WRITE_TICKS = TICKS_PER_S  # in silence, the length on disk is brought up t
 FILE_HEAD = struct.pack(">4sIHHH4s", b"MThd", 6, 0, 1, TICKS_PER_QUARTER, b"MTrk")
 TRACK_START = len(FILE_HEAD) + 4
 SET_TEMPO = b"\xff\x51\x03" + QUARTER_US.to_bytes(3)
-EMPTY_TEXT, END_OF_TRACK = b"\xff\x01\x00", b"\xff\x2f\x00"
+TEXT, EMPTY_TEXT, END_OF_TRACK = b"\xff\x01", b"\xff\x01\x00", b"\xff\x2f\x00"
 
 
 class MidiRecorder(Recorder):
@@ -41,7 +41,8 @@ class MidiRecorder(Recorder):
         self._written_tick = self._event_tick = 0
         self._events_end = TRACK_START  # where the end-of-track mark begins
         self._file.append(FILE_HEAD + bytes(4))
-        self._extend_track([(0, SET_TEMPO)])
+        stamp = [(0, TEXT + _variable_length(len(self.stamp)) + self.stamp)] if self.stamp else []
+        self._extend_track([*stamp, (0, SET_TEMPO)])
 
     def process(self, span: Span, midi: list[Midi], control: Sequence[Control] = ()) -> None:
         self._end_s = span.end_s

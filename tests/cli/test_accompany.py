@@ -66,6 +66,17 @@ def test_a_take_is_accompanied_to_the_end_of_the_postlude():
     assert len(list(csv.DictReader(Path("out.csv").read_text().splitlines()))) >= 24
 
 
+@pytest.mark.parametrize("ending", [".mid", ".wav"])
+def test_an_accompaniment_replaces_an_earlier_one_but_never_a_take(ending, capsys):
+    command = [*ACCOMPANY, "-i", "take.mid", "-o"]
+    assert main([*command, f"again{ending}"]) == main([*command, f"again{ending}"]) == 0
+    take = Path(f"monday{ending}")
+    take.write_bytes(Path("take.mid").read_bytes())
+    assert main([*command, str(take)]) == 2
+    assert "may hold a take" in capsys.readouterr().err
+    assert take.read_bytes() == Path("take.mid").read_bytes()
+
+
 def test_a_recording_is_accompanied():
     soundfile.write("take.wav", render(TAKE, 16_000), 16_000)
     assert keys(accompany(source="take.wav")) == keys_of(range(32))
