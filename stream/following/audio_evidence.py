@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from stream.engine import FrameBlock
 from stream.following.belief import report
-from stream.following.costs import AudioCosts
+from stream.following.costs import SINGLE_LINE, AudioCosts
 from stream.following.detector import HELD, PHASE_EDGES_S, PHASES, SILENT
 from stream.following.jumps import propose_landings
 from stream.following.onsets import PITCHES, Lists, Onsets, Records
@@ -37,13 +37,14 @@ class Listener(NamedTuple):
     ornaments: Lists
     mixing: Table  # by (expected phase, detected phase): turns probabilities into likelihood ratios
     weights: Table  # by (notes in the chord, phase)
-    octave: float  # the chance that a note is heard an octave up, and again down
+    octaves: Table  # the chances that a note is heard an octave down, as written, and an octave up
     ratios: Table  # workspace, by pitch
     support: Table  # workspace, by (expected phase, pitch): logarithms of the ratios
     fresh: NDArray[np.uint64]  # of length 1: the pitches that had just begun one frame ago
 
 
-def new_listener(onsets: Onsets, costs: AudioCosts) -> Listener:
+def new_listener(onsets: Onsets) -> Listener:
+    costs = SINGLE_LINE if onsets.single_line else AudioCosts()
     ages, lengths_s = np.arange(HELD), np.diff(PHASE_EDGES_S)
     mixing = np.zeros((SILENT, PHASES), np.float32)
     # A longer phase is more often detected anyway, so detecting it says less.
@@ -60,7 +61,7 @@ def new_listener(onsets: Onsets, costs: AudioCosts) -> Listener:
         onsets.ornaments,
         mixing,
         weights.astype(np.float32),
-        costs.single_line_octave if onsets.single_line else costs.octave,
+        np.array([costs.octave, 1 - 2 * costs.octave, costs.octave], np.float32),
         np.zeros(SEMITONES + 2 * OCTAVE, np.float32),
         np.zeros((SILENT, PITCHES), np.float32),
         np.zeros(1, np.uint64),
@@ -88,6 +89,8 @@ def follow_frames(
         fresh = _above(chances[HEARD_PHASE], costs.heard)
         heard, listener.fresh[0] = fresh & ~listener.fresh[0], fresh
         select(search, now_s, heard)
+        if state.paths and state.onset != NOWHERE:
+            _learn_octave(listener, search.paths[state.best], now_s, chances)
         count += report(search, now_s, heard, readings[count])
     return count
 
@@ -113,7 +116,7 @@ def _propose_landings(search: Search, now_s: float, chances: Table, least: float
 @helper
 def _weigh_pitches(listener: Listener, chances: Table) -> None:
     below, ratios, above = listener.ratios, listener.ratios[OCTAVE:], listener.ratios[2 * OCTAVE :]
-    octave = np.float32(listener.octave)
+    down, written, up = listener.octaves[0], listener.octaves[1], listener.octaves[2]
     for expected in range(SILENT):
         mixing, support = listener.mixing[expected], listener.support[expected, LOWEST_PITCH:]
         for pitch in range(SEMITONES):
@@ -122,9 +125,30 @@ def _weigh_pitches(listener: Listener, chances: Table) -> None:
                 ratio += mixing[phase] * chances[phase, pitch]
             ratios[pitch] = ratio
         for pitch in range(SEMITONES):
-            support[pitch] = _log(
-                ratios[pitch] + octave * (below[pitch] + above[pitch] - ratios[pitch] - ratios[pitch])
-            )
+            support[pitch] = _log(down * below[pitch] + written * ratios[pitch] + up * above[pitch])
+
+
+@helper
+def _learn_octave(listener: Listener, best: Record, now_s: float, chances: Table) -> None:
+    """Lean towards the octave in which the best path's new note is heard."""
+    if _phase(now_s - best.entered_s) != HEARD_PHASE:
+        return
+    costs, octaves = listener.costs, listener.octaves
+    written = listener.beginning.items[listener.beginning.starts[best.onset]] - LOWEST_PITCH
+    for heard in range(len(octaves)):
+        pitch = written + (heard - 1) * OCTAVE
+        step = costs.octave_learning * chances[HEARD_PHASE, pitch] if 0 <= pitch < SEMITONES else 0.0
+        for index in range(len(octaves)):
+            goal = 1 - 2 * costs.other_octave if index == heard else costs.other_octave
+            octaves[index] += step * (goal - octaves[index])
+
+
+@helper
+def _phase(age_s: float) -> int:
+    phase = 0
+    while phase < HELD and age_s + ENTRY_LAG_S > PHASE_EDGES_S[phase + 1]:
+        phase += 1
+    return phase
 
 
 @helper
@@ -136,9 +160,7 @@ def _log(value: np.float32) -> np.float32:
 
 @helper
 def _support(listener: Listener, path: Record, here: Record, age_s: float) -> float:
-    costs, support, phase = listener.costs, listener.support, 0
-    while phase < HELD and age_s + ENTRY_LAG_S > PHASE_EDGES_S[phase + 1]:
-        phase += 1
+    costs, support, phase = listener.costs, listener.support, _phase(age_s)
     chord = _sum(support[phase], listener.beginning, path.onset) - costs.doubling * here.doublings
     total: float = listener.weights[here.notes, phase] * chord
     total += costs.held_weight * _sum(support[HELD], listener.held, path.onset)

@@ -153,8 +153,16 @@ class AudioCosts(NamedTuple):
     held_ratios: tuple[float, ...] = (2.7, 2.7, 6.8, 13.6, 13.6, 0.3)
 
     octave: float = 0.01  # the chance that a note is heard an octave up, and again down
-    single_line_octave: float = 0.25
+    octave_learning: float = 0.0  # how far one frame of a sure note moves those chances towards its octave,
+    other_octave: float = 0.1  # and the least that they fall to
 
     # Probabilities of an attack from which a pitch
     likely: float = 0.03  # is worth a skip or a landing,
     heard: float = 0.4  # and counts towards fit.
+
+
+# A single line may be in any of three octaves, which has to be learnt. It has no chord to bear out an
+# attack that vibrato has blurred, so what follows the attack counts for more.
+SINGLE_LINE = AudioCosts(
+    phase_weights=(0.45, 0.42, 0.3, 0.15, 0.1), attack_ratio=110.0, octave=0.33, octave_learning=0.15
+)

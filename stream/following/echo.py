@@ -21,9 +21,10 @@ EARLY_S, LATE_S = 0.02, 0.22
 RING_S = 0.3  # how long a note is heard after its key comes up
 # The most that a pitch of one's own may seem to be attacked, and to be held: where that neither
 # supports a path nor counts against it, since the player may be playing it too.
-NEUTRAL_ATTACK, NEUTRAL_HELD = 0.006, 0.05
+NEUTRAL_ATTACK, NEUTRAL_HELD = 0.004, 0.04
 # The detector sometimes also hears a note an octave or a twelfth from where it is.
-GHOSTS = ((12, 0.3), (-12, 0.5), (19, 0.5))  # by semitones, how much of an attack there to believe
+GHOSTS = (12, -12, 19)
+GHOST_POWER = 3  # a ghost is faint and a played note is not, so a power of the probability keeps only that
 
 
 class _EchoOperator(Operator):
@@ -109,12 +110,19 @@ def _is_pitched(message: Midi) -> bool:
 def _mask(chances: FrameBlock, attacking: NDArray[np.bool_], sounding: NDArray[np.bool_]) -> None:
     for own in range(SEMITONES):
         if sounding[own]:
-            _limit(chances, HELD, own, NEUTRAL_HELD)
+            _discount(chances, HELD, own, NEUTRAL_HELD)
         for phase in range(HELD if attacking[own] else 0):
-            _limit(chances, phase, own, NEUTRAL_ATTACK)
-            for distance, believed in GHOSTS:
-                if 0 <= own + distance < SEMITONES:
-                    _limit(chances, phase, own + distance, believed * chances[phase, own + distance])
+            _discount(chances, phase, own, NEUTRAL_ATTACK)
+
+
+@helper
+def _discount(chances: FrameBlock, phase: int, own: int, neutral: float) -> None:
+    _limit(chances, phase, own, neutral)
+    for distance in GHOSTS:
+        if 0 <= own + distance < SEMITONES:
+            _limit(
+                chances, phase, own + distance, max(neutral, chances[phase, own + distance] ** GHOST_POWER)
+            )
 
 
 @helper

@@ -10,7 +10,7 @@ from stream.engine import Control, FrameBlock, Span
 from stream.engine.streams import event_time
 from stream.following import audio_evidence, midi_evidence
 from stream.following.belief import READING
-from stream.following.costs import AUDIO_PATHS, MIDI_PATHS, AudioCosts, MidiCosts, PathCosts
+from stream.following.costs import AUDIO_PATHS, MIDI_PATHS, MidiCosts, PathCosts
 from stream.following.detector import Pitches
 from stream.following.onsets import Records, first_at, onsets_of
 from stream.following.passage import ScoreLike, ScoreOperator, transposed
@@ -141,12 +141,11 @@ class AudioFollower(_Follower):
 
     inputs: ClassVar = {"pitches": Pitches, "control": Control}
     path_costs = AUDIO_PATHS
-    costs = AudioCosts()
     entry_lag_s = audio_evidence.ENTRY_LAG_S
 
     def prepare(self, pitches: Pitches, *_formats: object) -> type[Position]:
         self._pitches = pitches
-        self._listener = audio_evidence.new_listener(self.onsets, self.costs)
+        self.reset()
         ready(
             audio_evidence.follow_frames,
             self._search,
@@ -155,12 +154,11 @@ class AudioFollower(_Follower):
             pitches.empty(),
             np.empty(0, READING),
         )
-        self.reset()
         return Position
 
     def reset(self) -> None:
         super().reset()
-        self._listener.fresh[:] = 0
+        self._listener = audio_evidence.new_listener(self.onsets)
 
     def process(self, span: Span, pitches: FrameBlock, control: list[Control]) -> list[Position]:
         return self._follow(self._pitches.times(span, len(pitches)), pitches, control)

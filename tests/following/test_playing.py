@@ -160,6 +160,12 @@ def test_synthesised_instruments_are_followed(program):
 
 
 @pytest.mark.parametrize("shift", [0, -12])
+def test_a_voice_with_a_semitone_of_vibrato_either_way_is_followed(shift):
+    keys = [key._replace(pitch=key.pitch + shift) for key in play(LINE, tempo_qpm=90)]
+    assert found(hear(LINE, sung(keys, vibrato_semitones=1.0)), keys, reach_s=0.15) >= 0.9
+
+
+@pytest.mark.parametrize("shift", [0, -12])
 def test_a_voice_is_followed_in_either_octave(shift):
     keys = [key._replace(pitch=key.pitch + shift) for key in play(LINE, tempo_qpm=90)]
     positions = hear(LINE, sung(keys))
