@@ -15,6 +15,7 @@ import msgspec
 
 from stream.accompaniment.places import Places
 from stream.engine import Clock, Sink, Span
+from stream.engine.files import check_unused
 from stream.errors import StreamError
 from stream.following.passage import ScoreLike, as_score
 from stream.following.position import Position
@@ -103,10 +104,8 @@ class RehearsalRecorder(Sink):
         self.reads, self.writes = [whole.path] if whole.path else [], [self.path]
 
     def prepare(self, _positions: object) -> None:
-        if self.path.exists() and not self.overwrite:
-            raise StreamError(
-                f"{self.path} exists and may hold a rehearsal; choose another name, or the overwrite option"
-            )
+        if not self.overwrite:
+            check_unused(self.path, "a rehearsal")
 
     def open(self, clock: Clock) -> None:
         self._steps: dict[Key, list[float]] = defaultdict(list)

@@ -5,10 +5,10 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from stream.accompaniment import Transport
 from stream.engine import Audio, Control, Graph, Sink
+from stream.engine.files import check_unused
 from stream.errors import StreamError
 from stream.io import KEY_LEGEND, JsonLines, KeyboardInput, sink_for, source_for
 from stream.io.endpoints import is_audio
@@ -42,10 +42,8 @@ class Listening:
         if isinstance(sink, JsonLines):
             if not self.commands:
                 raise StreamError(f"there are no controls to record in {spec}; give --control or --switch")
-            if Path(spec).exists() and not overwrite:
-                raise StreamError(
-                    f"{spec} exists and may hold a take; choose another name or add --overwrite"
-                )
+            if not overwrite:
+                check_unused(sink.writes[0], "a take")
             self.graph.add(f"record {spec}", sink, self.commands)
         elif sink.writes and takes(sink, self.graph.nodes[INPUT].output):
             self.graph.add(f"record {spec}", sink, INPUT)

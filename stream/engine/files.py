@@ -18,6 +18,14 @@ def check_files(reads: Iterable[Path], writes: Iterable[Path]) -> None:
             raise StreamError(f"cannot write {path}: {os.strerror(fault)}")
 
 
+def check_unused(path: Path, may_hold: str) -> None:
+    """Refuse to replace a file whose content could not be made again."""
+    if path.exists():
+        raise StreamError(
+            f"{path} exists and may hold {may_hold}; choose another name, or the overwrite option"
+        )
+
+
 def _identity(path: Path) -> object:
     """Return something that is equal for any two names of one file, links included."""
     try:

@@ -17,6 +17,7 @@ from stream.errors import StreamError
 
 # Far below one sample at any rate, and far above the rounding error of a time that is days long.
 SAME_TIME_S = 1e-9
+MIN_RATE_HZ, MAX_RATE_HZ = 8_000, 192_000  # of audio
 
 
 class Span(NamedTuple):
@@ -97,6 +98,13 @@ FrameBlock: TypeAlias = NDArray[np.float32]
 Block: TypeAlias = Any  # a FrameBlock, or a list of events in time order
 Kind: TypeAlias = type[Event] | type[Frames]  # what a port declares
 Format: TypeAlias = type[Event] | Frames  # what it carries once the graph is built
+
+
+def check_rate(rate_hz: int, name: object) -> None:
+    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise StreamError(
+            f"{name} has a sample rate of {rate_hz} Hz; use one from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz"
+        )
 
 
 def kind_of(carried: Format) -> Kind:

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from stream.engine import Audio, Clock, FrameBlock, Source, Span
+from stream.engine.streams import check_rate
 from stream.errors import StreamError
-from stream.io.samples import SampleQueue, check_channels, check_rate
+from stream.io.samples import SampleQueue, check_channels
 
 DECODE_SAMPLES = 1 << 16  # over all channels; small enough not to hold up a run in wall time
 

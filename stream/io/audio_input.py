@@ -6,11 +6,12 @@ import time
 import numpy as np
 
 from stream.engine import Audio, Clock, FrameBlock, Source, Span
+from stream.engine.streams import check_rate
 from stream.errors import StreamError
 from stream.io.audio_devices import find_audio_device
 from stream.io.audio_link import AudioLink
 from stream.io.event_sources import IDLE_SPAN_S
-from stream.io.samples import SampleQueue, check_channels, check_rate
+from stream.io.samples import SampleQueue, check_channels
 
 DEFAULT_CHANNELS = 2  # ALSA's and PulseAudio's default devices claim 32 or more
 MAX_RING_S = 600.0

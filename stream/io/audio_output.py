@@ -8,11 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from stream.engine import Audio, Clock, FrameBlock, Sink, Span
+from stream.engine.streams import check_rate
 from stream.errors import StreamError
 from stream.io.audio_devices import AudioDevice, find_audio_device
 from stream.io.audio_link import AudioLink
 from stream.io.pacing import Pacer
-from stream.io.samples import check_channels, check_rate
+from stream.io.samples import check_channels
 
 # The buffer must outlast one of the card's periods, which its latency bounds, and a late block.
 SLACK_S = 0.02

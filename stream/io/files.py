@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stream.engine import Clock, Sink
+from stream.engine.files import check_unused
 from stream.errors import StreamError
 
 REMAKEABLE = b"stream: made from files"
@@ -76,10 +77,8 @@ class Recorder(Sink):
     def check_path(self) -> None:
         """Refuse in `prepare`, before any other output of the run has been replaced."""
         with file_faults("write", self.path):
-            if not self._may_replace() and self.path.exists():
-                raise StreamError(
-                    f"{self.path} exists and may hold a take; choose another name, or the overwrite option"
-                )
+            if not self._may_replace():
+                check_unused(self.path, "a take")
 
     def open(self, clock: Clock) -> None:
         self._file = OutputFile(self.path, self._may_replace())

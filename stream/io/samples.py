@@ -1,4 +1,4 @@
-"""What audio files and devices share: the rates and channels allowed, and a queue of samples."""
+"""What audio files and devices share: the channels allowed, and a queue of samples."""
 
 from collections import deque
 
@@ -6,15 +6,6 @@ import numpy as np
 
 from stream.engine import Audio, FrameBlock, Span
 from stream.errors import StreamError
-
-MIN_RATE_HZ, MAX_RATE_HZ = 8_000, 192_000
-
-
-def check_rate(rate_hz: int, name: object) -> None:
-    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
-        raise StreamError(
-            f"{name} has a sample rate of {rate_hz} Hz; use one from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz"
-        )
 
 
 def check_channels(channels: list[int], available: int, name: object) -> None:

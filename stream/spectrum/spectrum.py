@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rocket_fft import r2c
 
 from stream.engine import Audio, FrameBlock, Operator, Span
-from stream.errors import StreamError
+from stream.engine.streams import check_rate
 from stream.kernels import helper, kernel, ready
 from stream.spectrum.bands import (
     BANDS,
@@ -24,7 +24,6 @@ from stream.spectrum.bands import (
     low_pass,
 )
 
-RATES_HZ = (8_000, 192_000)
 # A sample outside this range is taken as silence: it is NaN, garbage, or small enough to be slow.
 QUIETEST, LOUDEST = 1e-10, 1e6
 
@@ -59,10 +58,7 @@ class Spectrum(Operator):
 
     def prepare(self, audio: Audio) -> Bands:
         rate_hz = int(audio.rate_hz)
-        if not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
-            raise StreamError(
-                f"the sample rate must be from {RATES_HZ[0]} to {RATES_HZ[1]} Hz, not {rate_hz}"
-            )
+        check_rate(rate_hz, "the audio")
         stride = max(1, rate_hz // LOWEST_ANALYSIS_RATE_HZ)
         hop = rate_hz // (HOPS_PER_S * stride) * stride
         taps = low_pass(rate_hz, stride)

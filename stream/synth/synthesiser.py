@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from stream.engine import Audio, Control, FrameBlock, Operator, Span
-from stream.engine.streams import event_time
+from stream.engine.streams import check_rate, event_time
 from stream.errors import StreamError
 from stream.midi.messages import Midi
 from stream.midi.schedule import Schedule
@@ -14,7 +14,6 @@ from stream.spectrum.bands import check_tuning
 from stream.synth.instrument import Instrument
 from stream.synth.voices import Samples
 
-RATES_HZ = (8_000, 192_000)
 MAX_ADVANCE_S = 1.0
 
 
@@ -32,8 +31,7 @@ class Synthesiser(Operator):
 
     def __init__(self, rate_hz: int = 48_000, advance_s: float = 0.0, tuning_hz: float = 440.0) -> None:
         check_tuning(tuning_hz)
-        if not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
-            raise StreamError(f"rate_hz must be from {RATES_HZ[0]} to {RATES_HZ[1]}, not {rate_hz}")
+        check_rate(rate_hz, "the synthesiser")
         if not 0 <= advance_s <= MAX_ADVANCE_S:
             raise StreamError(f"advance_s must be from 0 to {MAX_ADVANCE_S:g} second, not {advance_s}")
         self.rate_hz, self.advance_s, self.tuning_hz = rate_hz, advance_s, tuning_hz
